@@ -1,0 +1,1 @@
+"""Books: forecasts turned into positions, and what they earned."""

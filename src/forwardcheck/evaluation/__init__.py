@@ -1,0 +1,1 @@
+"""Metrics, claims and verdicts."""

@@ -1,0 +1,1 @@
+"""Bars, calendars, universes and the panel built from them."""

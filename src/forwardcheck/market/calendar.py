@@ -1,0 +1,61 @@
+"""Trading days and hours: an exchange's own, or the days observed in the bars."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+
+import exchange_calendars
+import pandas as pd
+
+from forwardcheck import clock
+from forwardcheck.errors import InputError
+
+OBSERVED = "observed"
+# Closing auctions and late prints keep changing a bar for a while after the bell.
+SETTLING = pd.Timedelta(minutes=30)
+# No exchange opens its next day before this hour (UTC) of the previous one.
+EARLIEST_NEXT_OPEN = pd.Timedelta(hours=21)
+
+
+@cache
+def _schedule(name: str, last_year: int) -> pd.DataFrame:
+    try:
+        default = exchange_calendars.get_calendar(name)
+    except exchange_calendars.errors.InvalidCalendarName:
+        raise InputError(
+            f"{name} is not a calendar. Use an exchange_calendars code, such as XNYS or XLON, or {OBSERVED}."
+        ) from None
+    start = max(filter(None, [default.bound_min(), pd.Timestamp("1970-01-01")]))
+    end = min(filter(None, [default.bound_max(), pd.Timestamp(last_year, 12, 31)]))
+    schedule = exchange_calendars.get_calendar(name, start=start, end=end).schedule
+    return schedule.set_axis(schedule.index.as_unit("us"))
+
+
+@dataclass(frozen=True)
+class Calendar:
+    name: str = OBSERVED
+
+    @property
+    def _hours(self) -> pd.DataFrame:
+        return _schedule(self.name, clock.now().year + 1)
+
+    def sessions(self, dates: Iterable[pd.Timestamp], end: pd.Timestamp | None = None) -> pd.DatetimeIndex:
+        """Trading days from the first of `dates` to `end`, or to the last of them."""
+        seen = pd.DatetimeIndex(pd.unique(pd.Series(dates))).sort_values().as_unit("us")
+        days = seen if self.name == OBSERVED else self._hours.index
+        within = (days >= seen.min()) & (days <= (seen.max() if end is None else end))
+        return pd.DatetimeIndex(days[within], name="date", freq=None)
+
+    def last_finished(self, moment: datetime) -> pd.Timestamp:
+        """The latest day whose bar can no longer change at `moment`."""
+        if self.name == OBSERVED:
+            return pd.Timestamp(moment.date()) - pd.Timedelta(days=1)
+        return self._hours.index[self._hours["close"] + SETTLING <= moment][-1]
+
+    def next_open(self, days: pd.DatetimeIndex, ahead: int = 1) -> pd.DatetimeIndex:
+        """The open (UTC) `ahead` sessions after each day. Unknown hours are taken at their earliest."""
+        if self.name == OBSERVED:
+            return (days + EARLIEST_NEXT_OPEN + pd.Timedelta(days=ahead - 1)).tz_localize("UTC")
+        following = self._hours.index.searchsorted(days, side="right") + ahead - 1
+        return pd.DatetimeIndex(self._hours["open"].iloc[following])

@@ -1,0 +1,1 @@
+"""A risk report for the user's own holdings."""

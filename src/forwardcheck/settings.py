@@ -1,0 +1,57 @@
+"""Settings, from options, then FORWARDCHECK_* variables, then forwardcheck.toml."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+    TomlConfigSettingsSource,
+)
+
+from forwardcheck.errors import InputError, describe
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FORWARDCHECK_", toml_file="forwardcheck.toml", frozen=True)
+
+    store: str = "forwardcheck-store"
+    source: str | None = None  # None: the source that the store remembers, else Yahoo
+    day_first: bool | None = None
+    decimal_comma: bool | None = None
+    settlements: Path | None = None
+    suites: Path | None = None
+    modules: tuple[str, ...] = ()
+    cache: Path = Field(default_factory=lambda: user_cache_path("forwardcheck"))
+    dask: str | None = None
+    notify: tuple[SecretStr, ...] = ()
+    timestamp_url: SecretStr | None = None
+    timestamp_root: Path | None = None
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls)
+
+
+def load_settings(**options: Any) -> Settings:
+    """Options that are None were not given."""
+    try:
+        return Settings(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        raise InputError(f"Settings: {describe(error)}. See docs/operating.md for each setting.") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"forwardcheck.toml: {error}. Correct the file; it must be UTF-8 TOML.") from None
+    except SettingsError as error:
+        raise InputError(f'Settings: {error}. Write a list as JSON, such as ["a", "b"].') from None

@@ -1,0 +1,184 @@
+"""The shape of a spec. A default, once released, never changes: a spec's hash leaves defaults out."""
+
+import json
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
+
+from forwardcheck.cache import sha256
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Fill = Literal["same_close", "next_open", "next_close"]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class UniverseSpec(Part):
+    """Fixed `tickers`, or the `top` members of each year, or with neither, every member."""
+
+    tickers: tuple[str, ...] = ()
+    top: PositiveInt | None = None
+    instrument_type: str | None = None
+
+
+class NextDayStateSpec(Part):
+    kind: Literal["next_day_state"]
+    deviations: float = 2.0
+    range_quantile: Share = 0.75
+    min_rows: PositiveInt = 30
+    flagged_move: float = 0.2
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return "normal", "high_vol", "crash"
+
+    @property
+    def horizon(self) -> int:
+        return 1
+
+
+class ForwardVolatilitySpec(Part):
+    kind: Literal["forward_volatility"]
+    horizon: int = Field(ge=2)
+    classes: tuple[Name, ...] = Field(min_length=2)
+    quantiles: tuple[Share, ...] = ()  # empty: classes of equal size
+    log_returns: bool = False
+
+    @model_validator(mode="after")
+    def _one_quantile_between_classes(self) -> Self:
+        rising = list(self.quantiles) == sorted(set(self.quantiles))
+        if self.quantiles and not (rising and len(self.quantiles) == len(self.classes) - 1):
+            raise ValueError("give one rising quantile between each two classes")
+        return self
+
+
+LabelSpec = NextDayStateSpec | ForwardVolatilitySpec
+
+
+class RefitSpec(Part):
+    every: Literal["never", "year", "quarter", "month"] = "never"
+    window: PositiveInt | None = None  # trading days; None: all since the spec's start
+    min_dates: PositiveInt = 60
+
+
+class ForecasterSpec(Part):
+    kind: str  # a built-in forecaster, or module:Class of a scikit-learn classifier
+    baseline: bool = False
+    features: tuple[str, ...] | None = None  # None: the spec's features
+    params: dict[str, Any] = {}
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    prune: Share | None = None  # drop a feature this correlated with an earlier one
+    winsorise: Annotated[float, Field(gt=0, lt=0.5)] | None = None
+    signed_log: tuple[str, ...] = ()
+    balanced: bool = False  # inverse-frequency class weights
+    smote: bool = False
+    calibration: Literal["sigmoid", "isotonic"] | None = None
+    after_holdout: bool = False  # designed when holdout results were already known
+
+
+class StudySpec(Part):
+    folds: int = Field(5, ge=2)  # expanding folds; also those behind gates, tuning and calibration
+    embargo: int = Field(0, ge=0)  # trading days left out besides the purge of the label's horizon
+    cross_validate: bool = True
+    walk_from: date | None = None  # also rehearse the forward procedure, books included, from this day
+    metric: Literal["average_precision", "roc_auc", "brier_skill", "macro_f1", "accuracy"] = (
+        "average_precision"
+    )
+
+
+class BookSpec(Part):
+    """`gate` holds every name but those scored above the gate; `hold_class` holds one predicted class."""
+
+    rule: Literal["gate", "hold_class"]
+    fills: tuple[Fill, ...] = Field(("next_open",), min_length=1)
+    halve_on: str | None = None  # gate: this predicted class halves a held position and blocks a new one
+    hold: str | None = None  # hold_class
+    max_weight: float = Field(1.0, gt=0, le=1)
+    min_dollar_volume: float = Field(0.0, ge=0)  # liquidity screen
+
+
+class CostSpec(Part):
+    per_share: float = Field(0.004, ge=0)
+    fallback_bps: float = Field(0.5, ge=0)  # commission where as-traded prices are unknown
+    slippage_bps: float = Field(0.0, ge=0)
+
+
+class ClaimSpec(Part):
+    """That `subject` does better than `against`: two forecasters, or two books."""
+
+    text: str
+    measure: Literal["top_hits", "brier", "accuracy", "average_precision", "return", "variance"]
+    subject: str
+    against: str
+    source_says: Literal["yes", "no", "untested"] = "untested"
+    published: str = ""
+    variance: float | None = Field(None, gt=0)  # V0 and g of the verdict, from `study`
+    skewness: float = 0.0
+
+
+class PublishedSpec(Part):
+    """The source's figures on one sample, by subject and metric."""
+
+    sample: str
+    scope: str  # the scope of ours that they stand beside; `all` is the holdout
+    figures: dict[str, dict[str, float]]
+
+
+class Spec(Part):
+    name: Name
+    title: str = ""
+    source: str = ""
+    caveat: str = ""
+    parent: Name | None = None
+    reason: str = ""
+    calendar: str = "XNYS"
+    benchmark: str | None = None
+    start: date | None = None  # the first training row
+    cutoff: date
+    seed: int = Field(0, ge=0)
+    features: tuple[str, ...] = ()
+    gate_quantile: Share | None = None  # of out-of-fold training scores; a score above it is an alert
+    universe: UniverseSpec = UniverseSpec()
+    label: LabelSpec = Field(discriminator="kind")
+    refit: RefitSpec = RefitSpec()
+    study: StudySpec = StudySpec()
+    forecasters: dict[Name, ForecasterSpec] = Field(min_length=1)
+    books: dict[Name, BookSpec] = {}
+    costs: CostSpec = CostSpec()
+    claims: dict[Name, ClaimSpec] = {}
+    published: tuple[PublishedSpec, ...] = ()
+
+    @model_validator(mode="after")
+    def _parts_fit_together(self) -> Self:
+        if self.parent and not self.reason:
+            raise ValueError("a spec with a parent needs a reason")
+        if self.start and self.start >= self.cutoff:
+            raise ValueError("start must be before the cutoff")
+        for name, book in self.books.items():
+            if book.rule == "gate" and self.gate_quantile is None:
+                raise ValueError(f"books.{name} needs the spec's gate_quantile")
+            named = [book.hold] if book.rule == "hold_class" else list(filter(None, [book.halve_on]))
+            if not set(named) <= set(self.label.classes):
+                raise ValueError(f"books.{name} must name one of the classes {', '.join(self.label.classes)}")
+        for name, claim in self.claims.items():
+            for side in {claim.subject, claim.against} - self.forecasters.keys():
+                if claim.measure not in ("return", "variance"):
+                    raise ValueError(f"claims.{name}: {side} is not one of the spec's forecasters")
+        return self
+
+    @property
+    def event(self) -> str:
+        """The class that scores rank by: the last, which is the riskiest."""
+        return self.label.classes[-1]
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+    @property
+    def hash(self) -> str:
+        return sha256(json.dumps(self.content, sort_keys=True, default=str).encode())

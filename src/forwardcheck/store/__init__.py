@@ -1,0 +1,1 @@
+"""Immutable objects and the ledger that orders them."""
