@@ -120,7 +120,7 @@ def build_panel(
 
     close = usable("close")
     move = close / close.ffill().shift()
-    # Rebasing from a set-aside return onward keeps it out of every window and book, and leaves the past alone.
+    # Rebasing from a set-aside return onward keeps it out of every window and book, past untouched.
     basis = move.where(set_aside & move.notna(), 1.0).cumprod()
     gone = findings[findings["check"] == GONE]
     if membership is None:
