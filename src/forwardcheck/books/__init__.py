@@ -1,1 +1,21 @@
 """Books: forecasts turned into positions, and what they earned."""
+
+from forwardcheck.books.comparison import at_equal_exposure, defence_test, side_by_side
+from forwardcheck.books.names import is_tradable
+from forwardcheck.books.performance import book_metrics
+from forwardcheck.books.regimes import REGIMES, market_regime
+from forwardcheck.books.rules import alerts
+from forwardcheck.books.run import latest_targets, run_books
+
+__all__ = [
+    "REGIMES",
+    "alerts",
+    "at_equal_exposure",
+    "book_metrics",
+    "defence_test",
+    "is_tradable",
+    "latest_targets",
+    "market_regime",
+    "run_books",
+    "side_by_side",
+]

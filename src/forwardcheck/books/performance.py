@@ -1,0 +1,108 @@
+"""The metrics table of a spec's books."""
+
+import math
+from collections.abc import Mapping
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+
+from forwardcheck.books import measures
+from forwardcheck.books.names import MATCHED, equal_weight_id, fill_of, is_tradable
+from forwardcheck.books.regimes import REGIMES, earning_regime, market_returns, stress_episodes
+from forwardcheck.books.simulator import BASIS_POINT
+from forwardcheck.labels.base import Floats, Integers, Mask
+from forwardcheck.market.panel import Panel
+from forwardcheck.specs.schema import Spec
+
+Daily = Mapping[str, Floats]
+
+METRIC_TYPES = dict.fromkeys(["subject", "scope", "metric"], "str") | dict.fromkeys(
+    ["value", "low", "high"], "float64"
+)
+OF_RETURNS = (
+    measures.total_return,
+    measures.summed_return,
+    measures.cagr,
+    measures.volatility,
+    measures.sharpe,
+    measures.sortino,
+    measures.calmar,
+    measures.max_drawdown,
+    measures.cvar,
+    measures.probabilistic_sharpe,
+)
+Z_95 = NormalDist().inv_cdf(0.975)
+
+
+def book_metrics(spec: Spec, panel: Panel, books: pd.DataFrame) -> pd.DataFrame:
+    """Every statistic of every book: on all days, in each regime, and without its best stress episode."""
+    days = pd.DatetimeIndex(books["date"].unique()).sort_values()
+    daily = {
+        book: {column: values.to_numpy(float) for column, values in rows.sort_index().items()}
+        for book, rows in books.set_index("date").select_dtypes("number").groupby(books["book"].to_numpy())
+    }
+    regime, market = earning_regime(spec, panel), market_returns(panel).loc[days].to_numpy()
+    episodes = stress_episodes(regime).loc[days].to_numpy()
+    scopes = {"all": np.ones(len(days), bool)} | {
+        name: (regime.loc[days] == name).to_numpy() for name in REGIMES
+    }
+    rows = []
+    for book in daily:
+        spared = ~_best_episode(book.removesuffix(MATCHED), daily, episodes)
+        for scope, chosen in (scopes | {"without_best_episode": spared}).items():
+            own = _on(daily[book], chosen)
+            values = _statistics(own, market[chosen]) | {"tradable": float(is_tradable(book))}
+            if book + MATCHED in daily:
+                values |= _against_matched(own, _on(daily[book + MATCHED], chosen))
+            margins = {
+                "sharpe": Z_95 * measures.sharpe_error(own["return"]),
+                "gross_sharpe": Z_95 * measures.sharpe_error(own["gross_return"]),
+            }
+            for metric, value in values.items():
+                margin = margins.get(metric, math.nan)
+                rows.append((book, scope, metric, value, value - margin, value + margin))
+    return pd.DataFrame(rows, columns=list(METRIC_TYPES)).astype(METRIC_TYPES)
+
+
+def _on(daily: Daily, chosen: Mask) -> Daily:
+    return {column: values[chosen] for column, values in daily.items()}
+
+
+def _best_episode(book: str, daily: Mapping[str, Daily], episodes: Integers) -> Mask:
+    """The days of the episode in which a book gained most on equal weight, or a yardstick on cash."""
+    gain = daily[book]["return"]
+    if book + MATCHED in daily:
+        gain = gain - daily[equal_weight_id(fill_of(book))]["return"]
+    best = max(
+        np.unique(episodes[episodes > 0]), key=lambda number: gain[episodes == number].sum(), default=-1
+    )
+    return np.asarray(episodes == best)
+
+
+def _statistics(daily: Daily, market: Floats) -> dict[str, float]:
+    values = {"days": float(len(market))}
+    for prefix in ("", "gross_"):
+        returns = daily[f"{prefix}return"]
+        values |= {prefix + measure.__name__: measure(returns) for measure in OF_RETURNS}
+        values[f"{prefix}beta"] = measures.beta(returns, market)
+    return values | {
+        "exposure": measures.mean(daily["exposure"]),
+        "turnover": measures.mean(daily["turnover"]),
+        "fills": daily["fills"].sum(),
+        "cost": daily["cost"].sum(),
+        "fallback_share": measures.ratio(daily["fallback_fills"].sum(), daily["fills"].sum()),
+        "break_even_bps": _break_even(daily["gross_return"], daily["turnover"]),
+    }
+
+
+def _against_matched(own: Daily, matched: Daily) -> dict[str, float]:
+    extra = {column: own[column] - matched[column] for column in own}
+    return {
+        "return_over_matched": measures.summed_return(extra["return"]),
+        "break_even_matched_bps": _break_even(extra["gross_return"], extra["turnover"]),
+    }
+
+
+def _break_even(gross: Floats, turnover: Floats) -> float:
+    return measures.ratio(gross.sum(), turnover.sum()) / BASIS_POINT

@@ -1,0 +1,89 @@
+"""A confidence sequence for the long-run mean of daily differences: an interval fit to be read every day.
+
+The constants are part of every frozen claim. docs/verdicts.md gives their measured error and power.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+
+from forwardcheck.labels.base import Floats
+
+ALPHA = 0.05
+BLOCK = 63  # days summed, to take in correlation that lasts for months
+PRIOR_DAYS = 100
+MIN_DAYS = 126
+WIDENING = 1.15
+SKEW_WIDENING = 0.25
+
+
+class Constants(NamedTuple):
+    """V0 and g: the long-run variance and the skewness of a claim's differences before the cutoff."""
+
+    variance: float
+    skewness: float
+
+
+class Intervals(NamedTuple):
+    """As known on each day."""
+
+    estimate: Floats
+    low: Floats
+    high: Floats
+
+
+def long_run_variance(differences: Floats) -> Floats:
+    """As known on each day, from all overlapping block sums. NaN until there is more than one block."""
+    variance = np.full(len(differences), np.nan)
+    if len(differences) > BLOCK:
+        sums = np.cumsum(np.append(0.0, differences - differences[0]))  # shifted, so that squares keep digits
+        blocks, n = sums[BLOCK:] - sums[:-BLOCK], np.arange(BLOCK, len(sums))
+        expected = BLOCK * sums[BLOCK:] / n
+        spread = _running_mean(blocks**2) - 2 * expected * _running_mean(blocks) + expected**2
+        variance[BLOCK:] = n[1:] / (n[1:] - BLOCK) * np.maximum(spread[1:], 0) / BLOCK
+    return variance
+
+
+def confidence_sequence(differences: Floats, constants: Constants | None) -> Intervals:
+    """Unbounded before MIN_DAYS. Without constants there is an estimate but no interval."""
+    estimate, n = _running_mean(differences), np.arange(1.0, len(differences) + 1)
+    if constants is None:
+        return Intervals(estimate, estimate * np.nan, estimate * np.nan)
+    variance = np.fmax(long_run_variance(differences), constants.variance)
+    radius = np.where(n < MIN_DAYS, np.inf, _radius(n, variance))
+    below, above = _widening(-constants.skewness), _widening(constants.skewness)
+    return Intervals(estimate, estimate - radius * below, estimate + radius * above)
+
+
+def days_needed(differences: Floats, constants: Constants) -> float:
+    """More days until a verdict, were the mean and the variance to stay as they are. NaN with no effect."""
+    effect = differences.mean() if len(differences) else 0.0
+    variance = np.fmax(long_run_variance(differences), constants.variance)[-1:]
+    widening = _widening(-np.sign(effect) * constants.skewness)  # of the end that faces zero
+
+    def shortfall(log_days: float) -> float:
+        return float(widening * _radius(np.exp([log_days]), variance)[0] - abs(effect))
+
+    soonest = max(len(differences), MIN_DAYS)
+    earliest, never = math.log(soonest), math.log(2.0**53)
+    if not effect or shortfall(never) >= 0:
+        return math.nan
+    total = soonest if shortfall(earliest) < 0 else math.ceil(math.exp(brentq(shortfall, earliest, never)))
+    return float(total - len(differences))
+
+
+def _running_mean(values: Floats) -> Floats:
+    return np.cumsum(values) / np.arange(1, len(values) + 1)
+
+
+def _radius(n: Floats, variance: Floats) -> Floats:
+    padded = n + PRIOR_DAYS
+    radius: Floats = np.sqrt(variance * padded * np.log(padded / (PRIOR_DAYS * ALPHA**2))) / n
+    return radius
+
+
+def _widening(skewness: float) -> float:
+    """A long tail is rarely seen early on, so the interval reaches further on its side."""
+    return WIDENING + SKEW_WIDENING * max(skewness, 0)

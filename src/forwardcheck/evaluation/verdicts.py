@@ -1,0 +1,60 @@
+"""Whether each of a spec's claims is settled, on all days and on live days alone."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from forwardcheck.evaluation.claims import GRADES, claim_grades, daily_values, forecast_grades
+from forwardcheck.evaluation.sequence import Constants, confidence_sequence, days_needed
+from forwardcheck.specs.schema import Spec
+
+INTERVAL_TYPES = dict.fromkeys(["estimate", "low", "high"], "float64")
+PATH_TYPES = {"claim": "str", "date": "datetime64[us]", **INTERVAL_TYPES}
+VERDICT_TYPES = {
+    **dict.fromkeys(["spec", "claim", "scope"], "str"),
+    "days": "int64",
+    **INTERVAL_TYPES,
+    "verdict": "str",
+    **dict.fromkeys(["days_needed", "subject_value", "against_value"], "float64"),
+    **dict.fromkeys(["days_backfill", "days_live", "days_late"], "int64"),
+}
+
+
+def judge(spec: Spec, forecasts: pd.DataFrame, books: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The verdicts as they stand, and each claim's interval over all days as it stood on each of them."""
+    grades = forecast_grades(forecasts)
+    verdicts, paths = [], [pd.DataFrame(columns=list(PATH_TYPES)).astype(PATH_TYPES)]
+    for name, claim in spec.claims.items():
+        values = daily_values(spec, claim, forecasts, books)
+        values["grade"] = claim_grades(claim, grades, values.index)
+        constants = None
+        if claim.variance and claim.measure != "average_precision":
+            constants = Constants(claim.variance, claim.skewness)
+        for scope, days in {"all": values, "live": values[values["grade"] == "live"]}.items():
+            verdicts.append({"spec": spec.name, "claim": name, "scope": scope} | _standing(days, constants))
+        differences = values["difference"].dropna()
+        intervals = confidence_sequence(differences.to_numpy(float), constants)
+        paths.append(pd.DataFrame({"claim": name, "date": differences.index, **intervals._asdict()}))
+    return (
+        pd.DataFrame(verdicts, columns=list(VERDICT_TYPES)).astype(VERDICT_TYPES),
+        pd.concat(paths, ignore_index=True).astype(PATH_TYPES),
+    )
+
+
+def _standing(days: pd.DataFrame, constants: Constants | None) -> dict[str, Any]:
+    differences = days["difference"].to_numpy(float)
+    estimate, low, high = (
+        path[-1] if len(path) else math.nan for path in confidence_sequence(differences, constants)
+    )
+    verdict = "supported" if low > 0 else "contradicted" if high < 0 else "undecided"
+    return {
+        "days": len(days),
+        "estimate": estimate,
+        "low": low,
+        "high": high,
+        "verdict": verdict if constants else "",
+        "days_needed": days_needed(differences, constants) if constants else math.nan,
+        "subject_value": days["subject"].mean(),
+        "against_value": days["against"].mean(),
+    } | {f"days_{grade}": (days["grade"] == grade).sum() for grade in GRADES}
