@@ -21,3 +21,24 @@ GONE_AFTER = 42  # sessions without a bar; longer than a month's halt
 
 def no_findings() -> pd.DataFrame:
     return pd.DataFrame(columns=list(FINDING_TYPES)).astype(FINDING_TYPES)
+
+
+def findings_at(
+    rows: pd.DataFrame, check: str, action: str, scope: str, detail: object, value: object = float("nan")
+) -> pd.DataFrame:
+    """One finding for the date and ticker of each row, under that row's index."""
+    found = rows[["date", "ticker"]].assign(
+        check=check, action=action, detail=detail, scope=scope, value=value
+    )
+    return found.astype(FINDING_TYPES)
+
+
+def merge_runs(findings: pd.DataFrame, days: pd.DatetimeIndex) -> pd.DataFrame:
+    """Consecutive sessions of one ticker, check and action as one row, with its first day's detail and value."""
+    same = ["ticker", "check", "action"]
+    ordered = findings.sort_values([*same, "date"], ignore_index=True)
+    session = pd.Series(days.get_indexer(ordered["date"]))
+    goes_on = (session.diff() == 1) & (session > 0) & (ordered[same] == ordered[same].shift()).all(axis=1)
+    runs = ordered.groupby((~goes_on).cumsum())["date"].agg(first="min", last="max", days="size")
+    opening = ordered[~goes_on].drop(columns="date").set_axis(runs.index)
+    return runs.join(opening).sort_values(["first", *same], ignore_index=True)

@@ -1,0 +1,147 @@
+"""The bars in order of ticker and day, and what they show of each day and of absent names."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from forwardcheck.market.findings import GONE_AFTER
+from forwardcheck.market.panel import membership_mask
+from forwardcheck.market.settlements import quoted_close
+from forwardcheck.market.sources.base import PRICES
+
+Ints = npt.NDArray[np.int64]
+Flags = npt.NDArray[np.bool_]
+
+RECENT = 5  # sessions within which a name counts as recently traded
+NOISE = 1e-6  # vendors round to about seven digits
+
+
+def starts(name: Ints) -> Flags:
+    """Whether each row is the first of its name."""
+    return np.diff(name, prepend=-1) != 0
+
+
+def run_lengths(begins: Flags) -> Ints:
+    """How many rows back each row's run began."""
+    position = np.arange(len(begins))
+    return position - np.maximum.accumulate(np.where(begins, position, 0))
+
+
+def following(name: Ints, day: Ints, end: int) -> Ints:
+    """The day of each row's successor of the same name, else `end`."""
+    return np.where(np.roll(starts(name), -1), end, np.roll(day, -1))
+
+
+class History:
+    """Arrays with one entry per bar on the calendar. `name` and `day` are positions in `tickers` and `days`."""
+
+    def __init__(
+        self,
+        bars: pd.DataFrame,
+        days: pd.DatetimeIndex,
+        membership: pd.DataFrame | None,
+        required: Sequence[str],
+    ) -> None:
+        codes, served = pd.factorize(bars["ticker"])
+        members = [] if membership is None else membership["ticker"]
+        self.tickers = pd.Index(sorted({*served, *members, *required}), dtype="str")
+        self.bars, self.days, self.required = bars, days, sorted(set(required))
+        self.member = (
+            None if membership is None else membership_mask(membership, days, self.tickers).to_numpy()
+        )
+
+        name, day = self.tickers.get_indexer(served)[codes], days.get_indexer(bars["date"])
+        self.off_calendar = bars["date"][day < 0]
+        cells = np.full((len(self.tickers), len(days)), -1, np.int32)
+        cells[name[day >= 0], day[day >= 0]] = np.flatnonzero(day >= 0)
+        self.name, self.day = np.nonzero(cells >= 0)
+        self._row = cells[self.name, self.day]
+        self.first = starts(self.name)
+
+        self.priced = np.ones(len(self.name), bool)
+        self.repeats = ~self.first & (np.diff(self.day, prepend=0) == 1)
+        for column in [*PRICES, "volume"]:
+            values = self.column(column)
+            if column in PRICES:
+                self.priced &= (values > 0) & (values < np.inf)
+            same = np.flatnonzero(self.repeats)
+            self.repeats[same] = np.isclose(values[same], values[same - 1], NOISE, 0, equal_nan=True)
+        has_volume = values > 0
+        self.had_volume = has_volume[np.arange(len(values)) - run_lengths(self.first | has_volume)]
+        self.traded = self.priced & (has_volume | ~self.had_volume)
+
+    def column(self, column: str, at: Ints | slice = slice(None)) -> npt.NDArray[np.float64]:
+        values: npt.NDArray[np.float64] = (
+            self.bars[column].to_numpy()[self._row[at]].astype(float, copy=False)
+        )
+        return values
+
+    def quoted(self, at: Ints) -> npt.NDArray[np.float64]:
+        prices: npt.NDArray[np.float64] = quoted_close(self.bars.iloc[self._row[at]]).to_numpy()
+        return prices
+
+    def table(self, name: Ints, day: Ints, /, **columns: object) -> pd.DataFrame:
+        ticker = pd.Categorical.from_codes(name, self.tickers, validate=False)
+        return pd.DataFrame({"date": self.days[day], "ticker": ticker, **columns}, copy=False)
+
+    def chunks(self, at: Ints, size: int) -> Iterator[Ints]:
+        """`at` in pieces of about `size` bars, never parting a name."""
+        name = self.name[at]
+        yield from filter(len, np.split(at, np.searchsorted(name, name[size::size])))
+
+    def watched(self, delistings: pd.DataFrame) -> Flags:
+        """Days x tickers: whether a bar is expected of a name that traded recently."""
+        watched = (
+            np.ones((len(self.days), len(self.tickers)), bool) if self.member is None else self.member.copy()
+        )
+        watched[:, self.tickers.get_indexer(self.required)] = True
+        for name, day in zip(delistings["name"], delistings["day"], strict=True):
+            later = self.day[(self.name == name) & (self.day > day)]
+            watched[day : later[0] if len(later) else None, name] = False
+        return watched
+
+    def _gaps(self, seen: Flags, longest: int, watched: Flags) -> tuple[Ints, Ints, Ints]:
+        """Name, day and count of each of the first `longest` sessions after a name was last seen."""
+        name, day = self.name[seen], self.day[seen]
+        length = np.minimum(following(name, day, len(self.days)) - day - 1, longest)
+        last = np.repeat(np.arange(len(day)), length)
+        sessions = run_lengths(starts(last)) + 1
+        name, day = name[last], day[last] + sessions
+        expected = watched[day, name]
+        return name[expected], day[expected], sessions[expected]
+
+    def absences(self, watched: Flags, day_fault: pd.Categorical) -> pd.DataFrame:
+        name, day, sessions = self._gaps(np.ones_like(self.priced), GONE_AFTER - 1, watched)
+        return self.table(name, day, sessions=sessions, day_fault=day_fault[day])
+
+    def day_evidence(self, watched: Flags) -> pd.DataFrame:
+        def count(day: Ints) -> Ints:
+            return np.bincount(day, minlength=len(self.days))
+
+        traded = count(self.day[self.traded & watched[self.day, self.name]])
+        absent = count(self._gaps(self.traded, RECENT, watched)[1])
+        repeated = np.flatnonzero(self.repeats & self.traded)
+        with_range = repeated[self.column("high", repeated) > self.column("low", repeated)]
+        lacking = np.full(len(self.days), "", object)
+        required_absent = np.zeros(len(self.days), int)
+        for ticker in self.required:
+            without = count(self.day[self.priced & (self.name == self.tickers.get_loc(ticker))]) == 0
+            lacking[without] += f", {ticker}"
+            required_absent += without
+        return pd.DataFrame(
+            {
+                "date": self.days,
+                "ticker": "",
+                "priced": count(self.day[self.priced]),
+                "traded": traded,
+                "absent": absent,
+                "traded_share": traded / (traded + absent),
+                "repeated": count(self.day[repeated]),
+                "repeated_with_range": count(self.day[with_range]),
+                "repeated_share": count(self.day[repeated]) / count(self.day[self.traded]).clip(1),
+                "required_absent": required_absent,
+                "required_names": [names.removeprefix(", ") for names in lacking],
+            }
+        )

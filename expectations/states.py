@@ -1,0 +1,56 @@
+"""Names that have gone, come back or never been served. The panel relies on these, so no suite sets them."""
+
+import numpy as np
+import pandas as pd
+
+from forwardcheck.expectations.history import History, following, starts
+from forwardcheck.market.findings import GONE, GONE_AFTER, RELISTED, UNAVAILABLE, findings_at, no_findings
+
+
+def unavailable(history: History) -> pd.DataFrame:
+    """A note on the first day of each year on which a member has not been served so far."""
+    if history.member is None:
+        return no_findings()
+    day = np.arange(len(history.days))[:, None]
+    first_bar = np.full(len(history.tickers), len(history.days))
+    first_bar[history.name[history.first]] = history.day[history.first]
+    served = day >= first_bar
+    # Years in which the source has only indices are before its history, not a gap in it.
+    begun = np.logical_or.accumulate((history.member & served).any(axis=1))
+    days, names = np.nonzero(history.member & ~served & begun[:, None])
+    rows = history.table(names, days, year=history.days.year[days]).drop_duplicates(["ticker", "year"])
+    return findings_at(rows, UNAVAILABLE, "note", "bar", "A member for which the source has given no bar.")
+
+
+def exits(
+    history: History, bars: pd.DataFrame, moves: pd.DataFrame, delistings: pd.DataFrame
+) -> pd.DataFrame:
+    """Who is gone and who came back. A halted bar shows that a name is still listed; a defective one does not."""
+    end = len(history.days)
+
+    def cell(table: pd.DataFrame) -> pd.Series:
+        return table["name"] * end + table["day"]
+
+    listed = bars["usable"] | ((bars["priced"] == 1) & (bars["volume"] == 0))
+    name, day = bars["name"][listed].to_numpy(), bars["day"][listed].to_numpy()
+    lapses = following(name, day, end) > day + GONE_AFTER
+    lapsed = pd.DataFrame({"name": name[lapses], "day": day[lapses] + GONE_AFTER, "price": np.nan})
+    events = pd.concat([delistings[["name", "day", "price"]], lapsed]).sort_values(["name", "day"])
+
+    # Each event belongs to the last usable bar before it, and only the first after that bar counts.
+    last = np.searchsorted(cell(moves), cell(events)) - 1
+    usable_name = np.append(moves["name"], -1)
+    counts = (usable_name[last] == events["name"].to_numpy()) & starts(last)
+    events, last = events[counts], last[counts]
+    payout = events["price"].to_numpy() / history.quoted(moves.index[last].to_numpy())
+    detail = np.where(
+        np.isnan(payout),
+        f"No usable or halted bar for {GONE_AFTER} sessions. Holders get the last usable close; "
+        "settle a delisting to give another price.",
+        "Delisted at the settled price.",
+    )
+    rows = history.table(events["name"].to_numpy(), events["day"].to_numpy())
+    gone = findings_at(rows, GONE, "note", "bar", detail, np.where(np.isnan(payout), 1.0, payout))
+    back = moves.iloc[last[usable_name[last + 1] == usable_name[last]] + 1]
+    why = "Trades again after it was gone, perhaps as another company. No return is taken across the gap."
+    return pd.concat([gone, findings_at(back, RELISTED, "quarantine", "return", why, back["move"])])
