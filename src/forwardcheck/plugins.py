@@ -13,6 +13,11 @@ def is_listed(module: str, modules: Collection[str]) -> bool:
     return any(module == listed or module.startswith(f"{listed}.") for listed in modules)
 
 
+def search_working_folder() -> None:
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+
+
 def load(reference: str, modules: Collection[str]) -> Any:
     module, _, name = reference.partition(":")
     if not is_listed(module, modules):
@@ -20,8 +25,7 @@ def load(reference: str, modules: Collection[str]) -> Any:
             f"{reference}: importing {module} would run its code. "
             f'If you trust it, add modules = ["{module}"] to forwardcheck.toml.'
         )
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    search_working_folder()
     try:
         return getattr(importlib.import_module(module), name)
     except (ImportError, AttributeError) as error:

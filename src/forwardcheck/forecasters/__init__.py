@@ -1,1 +1,72 @@
 """Models and baselines, behind one protocol."""
+
+import importlib
+import importlib.util
+from collections.abc import Collection
+from typing import Any
+
+from pydantic import ValidationError
+
+from forwardcheck import plugins
+from forwardcheck.errors import SpecError, describe
+from forwardcheck.forecasters.base import Forecaster
+from forwardcheck.forecasters.tabular import Estimator
+from forwardcheck.specs.schema import ForecasterSpec, Spec
+
+# Imported on first use, since several bring a slow library with them.
+KINDS = {
+    "base_rate": "baselines.BaseRate",
+    "persistence": "baselines.Persistence",
+    "range_rule": "baselines.RangeRule",
+    "trailing": "baselines.Trailing",
+    "boosting": "estimators.Boosting",
+    "logistic": "estimators.Logistic",
+    "tree": "estimators.Tree",
+    "xgboost": "estimators.XGBoost",
+    "forest": "forest.Forest",
+}
+
+
+def kind_of(kind: str, modules: Collection[str] = ()) -> type[Forecaster]:
+    if ":" in kind:
+        classifier = plugins.load(kind, modules)
+
+        class Own(Estimator):
+            def create(self) -> Any:
+                return classifier(**self.spec.params)
+
+        return Own
+    if kind not in KINDS:
+        raise SpecError(f"{kind} is not a forecaster. Use module:Class or one of: {', '.join(KINDS)}.")
+    module, name = KINDS[kind].split(".")
+    found: type[Forecaster] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    return found
+
+
+def build(spec: Spec, entry: ForecasterSpec, modules: Collection[str] = ()) -> Forecaster:
+    kind = kind_of(entry.kind, modules)
+    if spec.label.kind not in kind.labels:
+        raise SpecError(f"{spec.name}: {entry.kind} cannot forecast a {spec.label.kind} label. Remove it.")
+    try:
+        forecaster = kind(entry, spec.features if entry.features is None else entry.features, spec.seed)
+    except ValidationError as error:
+        raise SpecError(f"{spec.name}: the params of {entry.kind} are wrong: {describe(error)}.") from None
+    if kind.inputs is None and not forecaster.features:
+        raise SpecError(f"{spec.name}: {entry.kind} has no features. List them, there or for the whole spec.")
+    if strays := set(entry.signed_log) - set(forecaster.features):
+        raise SpecError(f"{spec.name}: signed_log names {min(strays)}, which {entry.kind} does not read.")
+    return forecaster
+
+
+def is_probabilistic(entry: ForecasterSpec) -> bool:
+    return entry.kind not in KINDS or kind_of(entry.kind).probabilistic
+
+
+def left_out(spec: Spec) -> dict[str, str]:
+    """The forecasters whose libraries are not installed, each with the remedy."""
+    needs = {name: kind_of(e.kind).needs_extra for name, e in spec.forecasters.items() if e.kind in KINDS}
+    return {
+        name: f'needs the {need[0]} extra: pip install ".[{need[0]}]"'
+        for name, need in needs.items()
+        if need and importlib.util.find_spec(need[1]) is None
+    }

@@ -1,0 +1,36 @@
+"""Fitted state as bytes, through skops, so that loading it runs no code that the user has not listed."""
+
+import pydoc
+import zipfile
+from collections.abc import Collection
+from typing import Any
+
+import skops.io
+
+from forwardcheck import plugins
+from forwardcheck.errors import StoreError
+from forwardcheck.forecasters.base import Forecaster
+
+
+def learned(forecaster: Forecaster) -> dict[str, Any]:
+    return {name: value for name, value in vars(forecaster).items() if name.endswith("_")}
+
+
+def dump(state: dict[str, Any]) -> bytes:
+    return bytes(skops.io.dumps(state, compression=zipfile.ZIP_DEFLATED, compresslevel=1))
+
+
+def load(data: bytes, modules: Collection[str] = ()) -> dict[str, Any]:
+    unknown = skops.io.get_untrusted_types(data=data)
+    for name in unknown:
+        if not (name == "numpy.dtype" or _is_sklearn_class(name) or plugins.is_listed(name, modules)):
+            raise StoreError(
+                f"A stored model holds a {name}, and loading it could run code. "
+                f'If you trust it, add modules = ["{name.partition(".")[0]}"] to forwardcheck.toml.'
+            )
+    return dict(skops.io.loads(data, trusted=unknown))
+
+
+def _is_sklearn_class(name: str) -> bool:
+    found = pydoc.locate(name) if name.startswith("sklearn.") else None
+    return isinstance(found, type) and found.__module__.startswith("sklearn.")

@@ -1,0 +1,68 @@
+"""Models that read one row of features at a time."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import ConfigDict
+
+from forwardcheck.forecasters.base import Forecaster, Rows
+from forwardcheck.forecasters.preparation import class_weights, learn_preparation, prepare
+from forwardcheck.labels.base import Floats, Integers
+from forwardcheck.specs.schema import Part
+
+
+class Tabular(Forecaster):
+    def fit(self, rows: Rows, y: Integers) -> Self:
+        x = rows.matrix(self.features)
+        self.preparation_ = learn_preparation(x, self.features, self.spec)
+        x = prepare(x, self.preparation_)
+        self.classes_, y = np.unique(y, return_inverse=True)
+        if self.spec.smote:
+            x, y = self._oversample(x, y)
+        self.learn(x, y, class_weights(y, self.spec.balanced))
+        return self
+
+    def predict_proba(self, rows: Rows) -> Floats:
+        proba = np.zeros((len(rows), rows.classes))
+        proba[:, self.classes_] = self.infer(prepare(rows.matrix(self.features), self.preparation_))
+        return proba
+
+    @property
+    def kept_features(self) -> list[str]:
+        return [self.features[column] for column in self.preparation_["kept"]]
+
+    def learn(self, x: Floats, y: Integers, weights: Floats) -> None:
+        raise NotImplementedError
+
+    def infer(self, x: Floats) -> Floats:
+        raise NotImplementedError
+
+    def _oversample(self, x: Floats, y: Integers) -> tuple[Floats, Integers]:
+        from imblearn.over_sampling import SMOTE
+
+        # Neighbours are found by distance, so no feature's unit may dominate.
+        scale = pd.DataFrame(x).std().replace(0, 1).to_numpy()
+        resampled, y = SMOTE(random_state=self.seed).fit_resample(x / scale, y)
+        return resampled * scale, y
+
+
+class Estimator(Tabular):
+    """A scikit-learn classifier. `params` go to its constructor."""
+
+    class Params(Part):
+        model_config = ConfigDict(extra="allow")
+
+    def create(self) -> Any:
+        raise NotImplementedError
+
+    def learn(self, x: Floats, y: Integers, weights: Floats) -> None:
+        estimator = self.create()
+        unseeded = [
+            key for key, value in estimator.get_params().items() if "random_state" in key and value is None
+        ]
+        estimator.set_params(**dict.fromkeys(unseeded, self.seed))
+        self.estimator_ = estimator.fit(x, y, **({"sample_weight": weights} if self.spec.balanced else {}))
+
+    def infer(self, x: Floats) -> Floats:
+        return np.asarray(self.estimator_.predict_proba(x))
