@@ -52,6 +52,9 @@ class Panel:
     def until(self, day: pd.Timestamp) -> "Panel":
         return self._select(slice(None, day), slice(None))
 
+    def since(self, day: pd.Timestamp) -> "Panel":
+        return self._select(slice(day, None), slice(None))
+
     def only(self, tickers: Sequence[str]) -> "Panel":
         """These tickers and the benchmark."""
         return self._select(slice(None), self.tickers.isin([*tickers, self.benchmark]))

@@ -1,12 +1,13 @@
 """The shape of a spec. A default, once released, never changes: a spec's hash leaves defaults out."""
 
 import json
-from datetime import date
+from datetime import date, timedelta
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
 from forwardcheck.cache import sha256
+from forwardcheck.specs.book_ids import BENCHMARK, MATCHED, book_id, equal_weight_id
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 Share = Annotated[float, Field(gt=0, lt=1)]
@@ -119,6 +120,10 @@ class ClaimSpec(Part):
     variance: float | None = Field(None, gt=0)  # V0 and g of the verdict, from `study`
     skewness: float = 0.0
 
+    @property
+    def of_books(self) -> bool:
+        return self.measure in ("return", "variance")
+
 
 class PublishedSpec(Part):
     """The source's figures on one sample, by subject and metric."""
@@ -165,15 +170,34 @@ class Spec(Part):
             if not set(named) <= set(self.label.classes):
                 raise ValueError(f"books.{name} must name one of the classes {', '.join(self.label.classes)}")
         for name, claim in self.claims.items():
-            for side in {claim.subject, claim.against} - self.forecasters.keys():
-                if claim.measure not in ("return", "variance"):
-                    raise ValueError(f"claims.{name}: {side} is not one of the spec's forecasters")
+            kind, known = ("books", self.book_ids) if claim.of_books else ("forecasters", self.forecasters)
+            for side in (claim.subject, claim.against):
+                if side not in known:
+                    raise ValueError(
+                        f"claims.{name}: {side} is not one of the spec's {kind} ({', '.join(known)})"
+                    )
         return self
+
+    @property
+    def book_ids(self) -> list[str]:
+        filled = [(name, fill) for name, book in self.books.items() for fill in book.fills]
+        own = [book_id(name, forecaster, fill) for name, fill in filled for forecaster in self.forecasters]
+        yardsticks = [book + MATCHED for book in own] + sorted({equal_weight_id(fill) for _, fill in filled})
+        return own + yardsticks + ([BENCHMARK] if own and self.benchmark else [])
 
     @property
     def event(self) -> str:
         """The class that scores rank by: the last, which is the riskiest."""
         return self.label.classes[-1]
+
+    @property
+    def history_start(self) -> date:
+        """The first bar that matters: features and universes look back a year."""
+        return self.start - timedelta(days=400) if self.start else date(1970, 1, 2)
+
+    @property
+    def named_tickers(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, [*self.universe.tickers, self.benchmark])))
 
     @property
     def content(self) -> dict[str, Any]:

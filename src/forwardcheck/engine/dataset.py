@@ -1,0 +1,145 @@
+"""A spec's features and outcomes on one market, and the rows that a day may learn from or forecast."""
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from forwardcheck import features, forecasters
+from forwardcheck.errors import SpecError
+from forwardcheck.features.lookahead import require_causal
+from forwardcheck.forecasters.base import Rows
+from forwardcheck.labels import build_label
+from forwardcheck.labels.base import Floats, Integers, Mask
+from forwardcheck.market.market import Market
+from forwardcheck.market.panel import Panel
+from forwardcheck.market.universe import choose_universes, universe_mask
+from forwardcheck.specs.schema import Spec
+
+POOLED = ""  # the row of a thresholds table that serves names without thresholds of their own
+START_SLACK = pd.Timedelta(days=10)
+
+
+def spec_panel(spec: Spec, market: Market) -> Panel:
+    panel = market.panel(spec.benchmark).since(pd.Timestamp(spec.history_start))
+    return panel.only(spec.universe.tickers) if spec.universe.tickers else panel
+
+
+def threshold_columns(spec: Spec) -> list[str]:
+    return [f"threshold_{name}" for name in spec.label.classes[1:]]
+
+
+class Dataset:
+    def __init__(
+        self, spec: Spec, market: Market, modules: Collection[str] = (), universes: pd.DataFrame | None = None
+    ) -> None:
+        """`universes` holds the years that are already settled."""
+        self.spec, self.modules = spec, modules
+        self.panel = spec_panel(spec, market)
+        self.label = build_label(spec.label)
+        _require_history(spec, self.panel)
+        self.universes = choose_universes(spec.universe, self.panel, market.listing, universes)
+        self.in_universe: Mask = universe_mask(
+            spec.universe, self.panel, market.listing, self.universes
+        ).to_numpy()
+        built = [forecasters.build(spec, entry, modules) for entry in spec.forecasters.values()]
+        self.feature_names = tuple(dict.fromkeys(name for each in built for name in each.features))
+        for name in self.feature_names:
+            features.resolve(name, modules)  # a misspelt name fails here, before anything is stored
+
+    def require_causal_features(self) -> None:
+        """For users' own features. The package's are held to the same check by its tests."""
+        for name in self.feature_names:
+            if ":" in name:
+                require_causal(name, self.panel.until(pd.Timestamp(self.spec.cutoff)), self.modules)
+
+    @cached_property
+    def history(self) -> dict[str, Floats]:
+        return {
+            name: features.compute(name, self.panel, self.modules).to_numpy() for name in self.feature_names
+        }
+
+    @cached_property
+    def outcomes(self) -> Floats:
+        return self.label.outcomes(self.panel)
+
+    @cached_property
+    def scorable(self) -> Mask:
+        """Cells with a usable bar and every forecaster's features, so that all are judged on the same rows."""
+        mask = (self.panel.tradable & self.panel.seasoned).to_numpy(copy=True)
+        for values in self.history.values():
+            mask &= ~np.isnan(values)
+        return np.asarray(mask)
+
+    def training_span(self, fit_day: pd.Timestamp) -> slice:
+        """Positions of the days whose label has ended by `fit_day`, within the spec's window."""
+        days, window = self.panel.days, self.spec.refit.window
+        stop = int(days.searchsorted(fit_day, side="right"))
+        first = max(int(days.searchsorted(pd.Timestamp(self.spec.start or days[0]))), stop - (window or stop))
+        return slice(first, max(first, stop - self.spec.label.horizon))
+
+    def labelled(self, span: slice) -> Mask:
+        return np.asarray(
+            self.in_universe[span] & self.scorable[span] & ~np.isnan(self.outcomes[span]).any(axis=-1)
+        )
+
+    def training_days(self, fit_day: pd.Timestamp) -> pd.DatetimeIndex:
+        span = self.training_span(fit_day)
+        return self.panel.days[span][self.labelled(span).any(axis=1)]
+
+    def thresholds(self, fit_day: pd.Timestamp) -> pd.DataFrame:
+        span = self.training_span(fit_day)
+        # One more column without any bars draws out the pooled thresholds.
+        outcomes = np.pad(self.outcomes[span], [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
+        values = self.label.thresholds(outcomes, np.pad(self.labelled(span), [(0, 0), (0, 1)]))
+        index = pd.Index([*self.panel.tickers, POOLED], name="ticker", dtype="str")
+        return pd.DataFrame(values, index, threshold_columns(self.spec))
+
+    def training_rows(self, fit_day: pd.Timestamp, thresholds: pd.DataFrame) -> tuple[Rows, Integers]:
+        span = self.training_span(fit_day)
+        rows = self.rows(span, self.labelled(span), thresholds, with_outcomes=True)
+        assert rows.outcomes is not None
+        return rows, self.label.classify(rows.outcomes, rows.thresholds)
+
+    def forecast_rows(
+        self,
+        first: pd.Timestamp,
+        last: pd.Timestamp,
+        thresholds: pd.DataFrame,
+        tickers: Iterable[str] | None = None,
+    ) -> Rows:
+        """The universe's rows, or those of `tickers` whether in it or not."""
+        span = self.panel.days.slice_indexer(first, last)
+        wanted = self.in_universe[span] if tickers is None else self.panel.tickers.isin(list(tickers))
+        return self.rows(span, wanted & self.scorable[span], thresholds)
+
+    def rows(self, span: slice, cells: Mask, thresholds: pd.DataFrame, with_outcomes: bool = False) -> Rows:
+        day, name = np.nonzero(cells)
+        day += span.start
+        by_ticker = thresholds.reindex(self.panel.tickers).fillna(thresholds.loc[POOLED]).to_numpy()
+        return Rows(
+            history={feature: values[: span.stop] for feature, values in self.history.items()},
+            days=self.panel.days[: span.stop],
+            tickers=self.panel.tickers,
+            day=day,
+            name=name,
+            thresholds=by_ticker[name],
+            label=self.label,
+            outcomes=self.outcomes[day, name] if with_outcomes else None,
+        )
+
+
+def _require_history(spec: Spec, panel: Panel) -> None:
+    needed = pd.Timestamp(spec.start or spec.cutoff)
+    groups = {ticker: panel.tickers == ticker for ticker in spec.named_tickers}
+    if not spec.universe.tickers:
+        groups["its universe"] = panel.member.any().to_numpy()
+    for what, columns in groups.items():
+        traded = panel.days[panel.tradable.loc[:, columns].any(axis=1)]
+        if traded.empty or traded[0] > needed + START_SLACK:
+            found = "has none" if traded.empty else f"starts on {traded[0]:%Y-%m-%d}"
+            raise SpecError(
+                f"{spec.name} needs bars of {what} from {needed:%Y-%m-%d}, and the source {found}. "
+                "Add that history, or choose other specs with --spec."
+            )

@@ -1,0 +1,158 @@
+"""Fits a spec on one day. Tuning, calibration and gates all come from folds inside the training rows."""
+
+import hashlib
+import itertools
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from forwardcheck import forecasters
+from forwardcheck.cache import Cache
+from forwardcheck.engine.dataset import Dataset
+from forwardcheck.engine.fingerprint import fingerprint
+from forwardcheck.engine.model import Model
+from forwardcheck.engine.schedule import expanding_folds
+from forwardcheck.errors import ForwardcheckError, SpecError
+from forwardcheck.evaluation.metrics import measure
+from forwardcheck.forecasters.base import Rows
+from forwardcheck.forecasters.calibration import calibrate, learn_calibration
+from forwardcheck.labels.base import Floats, Integers
+from forwardcheck.specs.schema import ForecasterSpec
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Models are kept as they are stored, so a backfill forecasts from exactly what a later run loads."""
+
+    day: pd.Timestamp
+    thresholds: pd.DataFrame
+    models: dict[str, bytes]
+
+
+def fit(dataset: Dataset, day: pd.Timestamp, cache: Cache, gates: bool = True) -> Fit:
+    spec, usable = dataset.spec, len(dataset.training_days(day))
+    if usable < spec.refit.min_dates:
+        raise SpecError(
+            f"{spec.name}: a fit on {day:%Y-%m-%d} has {usable} usable dates and needs {spec.refit.min_dates}. "
+            "Give the source more history."
+        )
+    training, absent = Training(dataset, day, cache), forecasters.left_out(spec)
+    entries = {name: entry for name, entry in spec.forecasters.items() if name not in absent}
+    return Fit(
+        day, training.thresholds, {name: training.finished(entry, gates) for name, entry in entries.items()}
+    )
+
+
+@dataclass(frozen=True)
+class OutOfFold:
+    days: pd.DatetimeIndex
+    y: Integers
+    proba: Floats
+    score: Floats
+    prior: Floats
+
+
+@dataclass(frozen=True)
+class Training:
+    """What is known at the close of `day`."""
+
+    dataset: Dataset
+    day: pd.Timestamp
+    cache: Cache
+
+    @cached_property
+    def thresholds(self) -> pd.DataFrame:
+        return self.dataset.thresholds(self.day)
+
+    @cached_property
+    def examples(self) -> tuple[Rows, Integers]:
+        return self.dataset.training_rows(self.day, self.thresholds)
+
+    def plain(self, entry: ForecasterSpec) -> bytes:
+        """`entry` as it stands: no tuning, calibration or gate."""
+        spec, (rows, y) = self.dataset.spec, self.examples
+        forecaster = forecasters.build(spec, entry, self.dataset.modules)
+
+        def train() -> bytes:
+            try:
+                return Model(forecaster.fit(rows, y), float(np.mean(y == rows.classes - 1))).dump()
+            except ForwardcheckError:
+                raise
+            except (ValueError, TypeError) as error:
+                place = f"{spec.name}: {entry.kind} cannot be fitted on {self.day:%Y-%m-%d}"
+                raise SpecError(f"{place}: {error}. Check its params and features.") from error
+
+        if self.cache.folder is None or entry.baseline:
+            return train()
+        code = fingerprint(self.dataset.modules)
+        return self.cache.fetch(
+            f"{code} {entry!r} {spec.seed} {_digest(rows, y, forecaster.features)}", train
+        )
+
+    def finished(self, entry: ForecasterSpec, gates: bool) -> bytes:
+        quantile = self.dataset.spec.gate_quantile if gates else None
+        if not (entry.grid or entry.calibration or quantile):
+            return self.plain(entry)
+        candidates = [
+            entry.model_copy(update={"params": entry.params | dict(zip(entry.grid, values, strict=True))})
+            for values in itertools.product(*entry.grid.values())
+        ]
+        trials = [(candidate, self._out_of_fold(candidate)) for candidate in candidates]
+        best, held_out = max(trials, key=lambda trial: self._merit(trial[1])) if entry.grid else trials[0]
+        model, score = self._load(self.plain(best), best), held_out.score
+        if entry.calibration:
+            model = replace(
+                model, calibration=learn_calibration(entry.calibration, held_out.proba, held_out.y)
+            )
+            if np.array_equal(score, held_out.proba[:, -1]):
+                score = calibrate(model.calibration, held_out.proba)[:, -1]
+        if quantile:
+            # A forecaster without features gives every name one score, and has no alert to raise.
+            gate = np.quantile(score.astype(np.float32), quantile) if model.forecaster.features else np.inf
+            model = replace(model, gate=float(gate))
+        return model.dump()
+
+    @cached_property
+    def _inner(self) -> list[tuple["Training", Rows, Integers]]:
+        dataset, inner = self.dataset, []
+        for fold in expanding_folds(dataset.spec, dataset.panel.days, dataset.training_days(self.day)):
+            earlier = Training(dataset, fold.fit_day, self.cache)
+            span = dataset.panel.days.slice_indexer(fold.first, fold.last)
+            rows = dataset.rows(span, dataset.labelled(span), earlier.thresholds)
+            inner.append(
+                (
+                    earlier,
+                    rows,
+                    dataset.label.classify(dataset.outcomes[rows.day, rows.name], rows.thresholds),
+                )
+            )
+        return inner
+
+    def _out_of_fold(self, entry: ForecasterSpec) -> OutOfFold:
+        parts = []
+        for earlier, rows, y in self._inner:
+            model = self._load(earlier.plain(entry), entry)
+            proba, columns = model.predict(rows)
+            parts.append((rows.days[rows.day], y, proba, columns["score"], np.full(len(y), model.prior)))
+        return OutOfFold(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _merit(self, trial: OutOfFold) -> float:
+        metric = self.dataset.spec.study.metric
+        return measure(metric, trial.days, trial.y, trial.proba, trial.score, trial.prior)
+
+    def _load(self, data: bytes, entry: ForecasterSpec) -> Model:
+        return Model.load(data, self.dataset.spec, entry, self.dataset.modules)
+
+
+def _digest(rows: Rows, y: Integers, features: tuple[str, ...]) -> str:
+    """Covers all that a forecaster can read, and no ticker that it cannot: those may come from later days."""
+    used, name = np.unique(rows.name, return_inverse=True)
+    digest = hashlib.sha256(repr((features, list(rows.tickers[used]), rows.label)).encode())
+    histories = (rows.history[feature][:, used] for feature in features)
+    for part in itertools.chain(
+        [rows.days.asi8, rows.day, name, y, rows.thresholds, rows.outcomes], histories
+    ):
+        digest.update(np.ascontiguousarray(part).data)
+    return digest.hexdigest()

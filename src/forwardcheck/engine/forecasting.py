@@ -1,0 +1,86 @@
+"""Turns a fit into row-level forecasts, and later gives them their outcomes."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from forwardcheck.engine.dataset import Dataset, threshold_columns
+from forwardcheck.engine.fitting import Fit
+from forwardcheck.engine.model import Model
+from forwardcheck.errors import SpecError
+from forwardcheck.forecasters.base import Rows
+from forwardcheck.labels import build_label
+from forwardcheck.market.panel import Panel
+from forwardcheck.specs.schema import Spec
+
+
+def forecast(
+    dataset: Dataset, fit: Fit, first: pd.Timestamp, last: pd.Timestamp, tickers: Iterable[str] | None = None
+) -> pd.DataFrame:
+    spec, thresholds = dataset.spec, fit.thresholds
+    if not dataset.panel.tickers.isin(thresholds.index).all():
+        # History that arrived after the fit still gives a name thresholds of its own, as of the fit.
+        thresholds = thresholds.combine_first(dataset.thresholds(fit.day))
+    rows = dataset.forecast_rows(first, last, thresholds, tickers)
+    models = {
+        name: Model.load(data, spec, spec.forecasters[name], dataset.modules)
+        for name, data in fit.models.items()
+    }
+    return join(
+        [forecast_frame(spec, name, model, rows).assign(fit_date=fit.day) for name, model in models.items()]
+    )
+
+
+def forecast_frame(spec: Spec, name: str, model: Model, rows: Rows) -> pd.DataFrame:
+    proba, columns = (
+        model.predict(rows) if len(rows) else (np.empty((0, rows.classes)), {"score": np.empty(0)})
+    )
+    numbers = {"score": columns.pop("score")} | {
+        f"p_{label}": proba[:, n] for n, label in enumerate(spec.label.classes)
+    }
+    constants = {"gate": np.full(len(rows), model.gate), "prior": np.full(len(rows), model.prior)}
+    return pd.DataFrame(
+        {
+            "forecaster": pd.Categorical.from_codes(np.zeros(len(rows), int), [name]),
+            "date": rows.days[rows.day],
+            "ticker": pd.Categorical.from_codes(rows.name, rows.tickers.rename(None)),
+            **{key: values.astype(np.float32) for key, values in numbers.items()},
+            "predicted": pd.Categorical.from_codes(proba.argmax(axis=1), spec.label.classes),
+            **{key: values.astype(np.float32) for key, values in (columns | constants).items()},
+            **dict(zip(threshold_columns(spec), rows.thresholds.T, strict=True)),
+        }
+    )
+
+
+def join(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Stacks forecasts, keeping names as categories: as text they would take most of the memory."""
+    if not frames:
+        raise SpecError("No forecaster is left to run. Install the extra that the spec's forecasters need.")
+    shared = {
+        column: pd.CategoricalDtype(
+            list(dict.fromkeys(name for f in frames for name in f[column].cat.categories))
+        )
+        for column in ("forecaster", "ticker")
+    }
+    return pd.concat([frame.astype(shared) for frame in frames], ignore_index=True)
+
+
+def with_outcomes(spec: Spec, panel: Panel, forecasts: pd.DataFrame) -> pd.DataFrame:
+    """Judges each forecast by the thresholds that it was issued with, on the bars as now known.
+
+    `outcome` is empty while `pending`, and stays empty where the name had no usable bars to resolve it.
+    `realised` is the raw outcome's last part: the return, or the volatility.
+    """
+    label = build_label(spec.label)
+    day = panel.days.get_indexer(forecasts["date"])
+    name = panel.tickers.get_indexer(forecasts["ticker"].cat.categories)[forecasts["ticker"].cat.codes]
+    raw = label.outcomes(panel)[day, name]
+    raw[(day < 0) | (name < 0)] = np.nan
+    known = ~np.isnan(raw).any(axis=1)
+    codes = np.where(known, label.classify(raw, forecasts[threshold_columns(spec)].to_numpy()), -1)
+    return forecasts.assign(
+        outcome=pd.Categorical.from_codes(codes, spec.label.classes),
+        realised=raw[:, -1].astype(np.float32),
+        pending=day + spec.label.horizon >= len(panel.days),
+    )

@@ -1,0 +1,50 @@
+"""A fitted forecaster, with its calibration and its gate."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from forwardcheck import forecasters
+from forwardcheck.errors import SpecError
+from forwardcheck.forecasters import storage
+from forwardcheck.forecasters.base import Forecaster, Rows
+from forwardcheck.forecasters.calibration import calibrate
+from forwardcheck.labels.base import Floats
+from forwardcheck.specs.schema import ForecasterSpec, Spec
+
+
+@dataclass(frozen=True)
+class Model:
+    forecaster: Forecaster
+    prior: float  # the training share of the event: the constant that Brier skill is measured against
+    calibration: list[Any] = field(default_factory=list)
+    gate: float = np.nan
+
+    def predict(self, rows: Rows) -> tuple[Floats, dict[str, Floats]]:
+        """Probabilities, and the forecast's other columns."""
+        proba = self.forecaster.predict_proba(rows)
+        if self.calibration:
+            proba = calibrate(self.calibration, proba)
+        columns = {"score": proba[:, -1]} | self.forecaster.columns(rows)
+        if not (np.isfinite(proba).all() and np.isfinite(columns["score"]).all()):
+            raise SpecError(
+                f"{self.forecaster.spec.kind} gave a forecast that is not a number. Check its params."
+            )
+        return proba, columns
+
+    def dump(self) -> bytes:
+        extras = {"prior": self.prior, "calibration": self.calibration, "gate": self.gate}
+        return storage.dump(
+            {"params": self.forecaster.spec.params, "learned": storage.learned(self.forecaster)} | extras
+        )
+
+    @classmethod
+    def load(cls, data: bytes, spec: Spec, entry: ForecasterSpec, modules: Collection[str] = ()) -> "Model":
+        state = storage.load(data, modules)
+        forecaster = forecasters.build(spec, entry.model_copy(update={"params": state["params"]}), modules)
+        vars(forecaster).update(
+            {name: value for name, value in state["learned"].items() if name.endswith("_")}
+        )
+        return cls(forecaster, state["prior"], state["calibration"], state["gate"])

@@ -1,0 +1,30 @@
+"""Resamples blocks of days. The day is the unit of evidence: names move together, and labels overlap."""
+
+from functools import lru_cache
+
+import numpy as np
+from arch.bootstrap import CircularBlockBootstrap
+
+from forwardcheck.labels.base import Floats
+
+DRAWS = 400
+MIN_BLOCKS = 4
+
+
+@lru_cache(maxsize=32)
+def day_weights(days: int, horizon: int) -> Floats:
+    """draws x days: how often each day is drawn. No draws when there are too few days to tell."""
+    block = max(21, 2 * horizon)
+    if days < MIN_BLOCKS * block:
+        return np.empty((0, days))
+    draws = CircularBlockBootstrap(block, np.arange(days), seed=0).bootstrap(DRAWS)
+    return np.array([np.bincount(drawn[0], minlength=days) for drawn, _ in draws], float)
+
+
+def interval(draws: Floats) -> tuple[float, float]:
+    """The central 95% of the draws, unless the statistic is undefined on more than a tenth of them."""
+    finite = draws[np.isfinite(draws)]
+    if len(finite) < 0.9 * DRAWS:
+        return np.nan, np.nan
+    low, high = np.quantile(finite, [0.025, 0.975])
+    return float(low), float(high)

@@ -1,0 +1,44 @@
+"""Everything known of one market: the bars, and what it takes to read them."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import pandas as pd
+
+from forwardcheck.market.calendar import Calendar
+from forwardcheck.market.findings import no_findings
+from forwardcheck.market.panel import Panel, build_panel
+from forwardcheck.market.settlements import no_settlements, settle
+from forwardcheck.market.sources.base import Listing
+
+
+@dataclass(frozen=True)
+class Market:
+    bars: pd.DataFrame
+    calendar: Calendar
+    listing: Listing = field(default_factory=Listing)
+    findings: pd.DataFrame = field(default_factory=no_findings)
+    settlements: pd.DataFrame = field(default_factory=no_settlements)
+    end: pd.Timestamp | None = None  # the last day covered; None: the last bar's
+    simulated: bool = False
+
+    @cached_property
+    def settled(self) -> tuple[pd.DataFrame, pd.DataFrame | None, pd.DatetimeIndex]:
+        """Bars, membership and trading days, with the user's settlements applied."""
+        days = self.calendar.sessions(self.bars["date"], self.end)
+        return settle(self.bars, self.listing.membership, days, self.settlements)
+
+    def with_findings(self, findings: pd.DataFrame) -> "Market":
+        checked = replace(self, findings=findings)
+        vars(checked)["settled"] = self.settled  # findings do not change it
+        return checked
+
+    @cached_property
+    def _panels(self) -> dict[str | None, Panel]:
+        return {}
+
+    def panel(self, benchmark: str | None) -> Panel:
+        if benchmark not in self._panels:
+            bars, membership, days = self.settled
+            self._panels[benchmark] = build_panel(bars, days, self.findings, membership, benchmark)
+        return self._panels[benchmark]
