@@ -1,0 +1,59 @@
+"""Tables as Parquet objects, and a table that many entries have each added a part to."""
+
+import io
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from forwardcheck.store.ledger import Entry, Ledger, fetch_all
+
+CACHED_TOGETHER = 16
+
+
+def to_parquet(table: pd.DataFrame) -> bytes:
+    return bytes(table.to_parquet(index=False, compression="zstd"))
+
+
+def read_table(ledger: Ledger, entry: Entry, name: str) -> pd.DataFrame:
+    return pd.read_parquet(io.BytesIO(ledger.get(entry, name)))
+
+
+def read_latest(ledger: Ledger, name: str, spec: str | None = None) -> pd.DataFrame | None:
+    entry = ledger.last(spec=spec, holding=name)
+    return None if entry is None else read_table(ledger, entry, name)
+
+
+def read_parts(ledger: Ledger, name: str, spec: str | None = None) -> pd.DataFrame | None:
+    """Every part in ledger order, with the number of the entry that added each row."""
+    entries, tables = ledger.find(spec=spec, holding=name), []
+    for start in range(0, len(entries), CACHED_TOGETHER):
+        group = entries[start : start + CACHED_TOGETHER]
+        if len(group) < CACHED_TOGETHER:
+            tables.append(_stacked(ledger, group, name))
+        else:
+            key = f"{name} {spec} {ledger.hashes[group[-1].number - 1]}"
+            tables.append(_parse(ledger.cache.fetch(key, partial(_stacked_bytes, ledger, group, name))))
+    return pa.concat_tables(tables, promote_options="permissive").to_pandas() if tables else None
+
+
+def _parse(data: bytes) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(data)).read()
+
+
+def _stacked(ledger: Ledger, entries: Sequence[Entry], name: str) -> pa.Table:
+    parts = map(_parse, fetch_all(partial(ledger.get, name=name), entries))
+    numbered = [
+        part.append_column("entry", pa.array(np.full(len(part), entry.number, np.int32)))
+        for entry, part in zip(entries, parts, strict=True)
+    ]
+    return pa.concat_tables(numbered, promote_options="permissive").replace_schema_metadata()
+
+
+def _stacked_bytes(ledger: Ledger, entries: Sequence[Entry], name: str) -> bytes:
+    buffer = io.BytesIO()
+    pq.write_table(_stacked(ledger, entries, name).unify_dictionaries(), buffer)
+    return buffer.getvalue()
