@@ -8,6 +8,7 @@ import pandas as pd
 
 PRICES = ["open", "high", "low", "close"]
 BAR_COLUMNS = ["date", "ticker", *PRICES, "volume"]
+OPTIONAL_COLUMNS = ["adj_close", "adj_volume", "traded_close"]
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Source(Protocol):
     def bars(self, request: Request) -> pd.DataFrame:
         """BAR_COLUMNS as the vendor gives them, defects included, and where the vendor has them:
 
-        `adj_close`, the close with splits and dividends in it, and `traded_close`, the close as traded.
+        `adj_close`, the close with splits and dividends in it, and `traded_close`, the close as traded;
+        `adj_volume`, the volume on one share basis, if `volume` is not.
         For a stored ticker it is enough to start some days before its last stored day.
         """

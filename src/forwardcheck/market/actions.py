@@ -1,0 +1,45 @@
+"""Total-return and as-traded prices from a vendor's dividends and splits."""
+
+import numpy as np
+import pandas as pd
+
+ACTIONS = ["dividend", "split", "as_traded"]
+PLAIN_TO_SEE = np.log(1.4)  # a split this large shows whether the prices still hold it
+
+
+def apply_actions(bars: pd.DataFrame) -> pd.DataFrame:
+    """Replaces ACTIONS by `adj_close`, `adj_volume` and `traded_close`, where the vendor gave none.
+
+    `as_traded` is the vendor's custom: 1 if it leaves splits in its prices, 0 if it takes them out,
+    NaN if unknown. Factors accumulate forward, so no return depends on a later row.
+    """
+    if not {"dividend", "split"} & set(bars):
+        return bars
+    table = bars.reindex(columns=["ticker", "date", "close", *ACTIONS])
+    days = table.groupby(["ticker", "date"])
+    day, row_to_day = days.max(), days.ngroup().to_numpy()  # a duplicated row's action counts once
+    ticker = day.index.codes[0]
+    close = day["close"].where(day["close"] > 0).groupby(ticker).ffill()
+    split = day["split"].where(day["split"] > 0, 1.0)
+    move = np.log(day["close"].where(day["close"] > 0) / close.groupby(ticker).shift())
+    visible = (np.log(split).abs() > PLAIN_TO_SEE) & move.notna()
+    in_prices = ((move + np.log(split)).abs() < move.abs()).where(visible, day["as_traded"] == 1)
+    shares = split.where(in_prices, 1.0).groupby(ticker).cumprod()
+    reinvested = (1 + day["dividend"] / close).fillna(1.0).groupby(ticker).cumprod()
+    taken_out = split.mask(in_prices, 1.0)
+    later_splits = taken_out[::-1].groupby(ticker[::-1]).cumprod()[::-1] / taken_out
+
+    def scaled(column: str, factor: pd.Series) -> pd.Series:
+        return bars[column] * factor.to_numpy()[row_to_day]
+
+    derived = {
+        "adj_close": scaled("close", shares * reinvested),
+        "adj_volume": scaled("volume", 1 / shares),
+        "traded_close": scaled("close", later_splits.where(day["as_traded"].notna())),
+    }
+    for name, values in derived.items():
+        if name in bars:
+            derived[name] = bars[name].where(
+                bars[name].notna().groupby(bars["ticker"]).transform("any"), values
+            )
+    return bars.drop(columns=ACTIONS, errors="ignore").assign(**derived)

@@ -1,0 +1,169 @@
+"""Joins a pull onto the stored bars, whose basis never changes however the vendor rescales its history."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from forwardcheck.market.findings import FINDING_TYPES, no_findings
+from forwardcheck.market.sources.base import PRICES
+from forwardcheck.market.stored import STORED_COLUMNS, Floats, keys_of, no_bars, normalise
+
+__all__ = ["NO_OVERLAP", "REVISION", "STORED_COLUMNS", "Chained", "chain", "no_bars"]
+
+REVISION = "revision"
+NO_OVERLAP = "no_overlap"
+PRICE_NOISE = 1e-5  # vendors keep about seven digits, and recompute them for each request
+VOLUME_NOISE = 1e-3  # restated volumes are rounded to shares or lots
+ANCHOR_ROWS = 5
+
+Rows = npt.NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Chained:
+    rows: pd.DataFrame  # new or revised, on the stored basis
+    revisions: pd.DataFrame  # findings
+
+
+def chain(stored: pd.DataFrame, pulled: pd.DataFrame) -> Chained:
+    new = normalise(pulled)
+    if stored.empty or new.empty:
+        return Chained(new, no_findings())
+    (old_ticker, old_key), (ticker, key) = keys_of(stored, new)
+    match = pd.Index(old_key).get_indexer(key)
+    known = match >= 0
+    was = {name: np.where(known, stored[name].to_numpy(float)[match], np.nan) for name in STORED_COLUMNS[2:]}
+    now = {name: new[name].to_numpy(float) for name in STORED_COLUMNS[2:]}
+    shared = np.flatnonzero(_usable(was["close"]) & _usable(now["close"]))
+    price_ratio, volume_ratio = _ratios(was, now, ticker, shared)
+    now |= {name: now[name] * price_ratio[ticker] for name in PRICES}
+    now["volume"] = now["volume"] * volume_ratio[ticker]
+    now["traded_close"] = np.where(np.isnan(now["traded_close"]), was["traded_close"], now["traded_close"])
+
+    changed = ~known | _differs(was["volume"], now["volume"], VOLUME_NOISE)
+    for name in (*PRICES, "traded_close", "copies"):
+        changed |= _differs(was[name], now[name], PRICE_NOISE)
+    at = np.flatnonzero(changed & known)
+    had, has = (sum(_usable(bars[name][at]) * 1 for name in (*PRICES, "close")) for bars in (was, now))
+    changed[at[has < had]] = False  # a bar that has lost prices does not replace a better one
+    rows = new.assign(**now).astype({"copies": "int64"})[changed]
+
+    unanchored = np.setdiff1d(
+        np.intersect1d(pd.unique(old_ticker), pd.unique(ticker)), pd.unique(ticker[shared])
+    )
+    revised = np.union1d(pd.unique(ticker[changed & known]), unanchored)
+    if not len(revised):
+        return Chained(rows.reset_index(drop=True), no_findings())
+    seen = np.zeros(len(stored), bool)
+    seen[match[shared]] = True
+    before = stored.assign(seen=seen)[np.isin(old_ticker, revised)].sort_values(["ticker", "date"])
+    rows = pd.concat([rows, _carried(before, rows)]).drop_duplicates(["ticker", "date"])
+    findings = pd.concat([_revisions(before, rows), _seams(before, rows)]).astype(FINDING_TYPES)
+    return Chained(
+        rows.sort_values(["ticker", "date"], ignore_index=True),
+        findings.sort_values(["date", "ticker"], ignore_index=True),
+    )
+
+
+def _usable(values: Floats) -> npt.NDArray[np.bool_]:
+    return (values > 0) & (values < np.inf)
+
+
+def _differs(old: Floats, new: Floats, noise: float) -> npt.NDArray[np.bool_]:
+    differs: npt.NDArray[np.bool_] = old != new
+    at = np.flatnonzero(differs)
+    differs[at] = ~np.isclose(new[at], old[at], rtol=noise, atol=0, equal_nan=True)
+    return differs
+
+
+def _agreed(votes: Floats, noise: float) -> tuple[Floats, npt.NDArray[np.bool_]]:
+    """Per row, the first value that another confirms, else the first; and whether one was confirmed."""
+    confirmed = np.isclose(votes[:, :, None], votes[:, None, :], rtol=noise, atol=0).sum(axis=2) > 1
+    return votes[np.arange(len(votes)), confirmed.argmax(axis=1)], confirmed.any(axis=1)
+
+
+def _ratios(
+    was: dict[str, Floats], now: dict[str, Floats], ticker: Rows, shared: Rows
+) -> tuple[Floats, Floats]:
+    """Per ticker, what takes the pull's prices and volumes to the stored basis."""
+
+    def anchor(rows: Rows, names: list[str], noise: float) -> tuple[Floats, npt.NDArray[np.bool_]]:
+        owners = ticker[rows]
+        starts = np.flatnonzero(np.diff(owners, prepend=-1))
+        rank = np.arange(len(rows)) - np.repeat(starts, np.diff(starts, append=len(rows)))
+        first = rank < ANCHOR_ROWS
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratios = np.column_stack([was[name][rows[first]] / now[name][rows[first]] for name in names])
+        votes = np.full((ticker.max() + 1, ANCHOR_ROWS), np.nan)
+        votes[owners[first], rank[first]] = _agreed(np.where(_usable(ratios), ratios, np.nan), noise)[0]
+        ratio, confirmed = _agreed(votes, noise)
+        return np.where(np.abs(ratio - 1) > noise / 5, ratio, 1.0), confirmed
+
+    price, _ = anchor(shared, ["close", "open", "high", "low"], PRICE_NOISE)
+    traded = np.flatnonzero(_usable(was["volume"]) & _usable(now["volume"]))
+    volume, confirmed = anchor(traded, ["volume"], VOLUME_NOISE)
+    # One changed volume is a correction, unless it mirrors the prices as a split does.
+    mirrors = (price != 1) & (np.abs(np.log(price * volume)) < 0.1) & (np.abs(np.log(volume)) > 0.1)
+    return price, np.where(confirmed | mirrors, volume, 1.0)
+
+
+def _beside(before: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The stored bars that have a close, and their prices once `rows` are stored."""
+    old = before[_usable(before["close"].to_numpy())].reset_index(drop=True)
+    new = old[["ticker", "date"]].merge(rows, how="left", on=["ticker", "date"])[PRICES]
+    return old, new.where(new["close"].notna(), old[PRICES], axis=0)
+
+
+def _carried(before: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """A revised return moves all later prices. Bars absent from the pull move along, keeping their returns."""
+    old, new = _beside(before, rows)
+    shift = (new["close"] / old["close"])[old["seen"]]
+    by_ticker = shift.groupby(old["ticker"])
+    lasting = np.isclose(shift, by_ticker.shift(1), PRICE_NOISE) | np.isclose(
+        shift, by_ticker.shift(-1), PRICE_NOISE
+    )
+    carried = shift.where(lasting, 1.0).reindex(old.index).groupby(old["ticker"]).ffill()
+    moved = ~old["seen"] & ((carried - 1).abs() > PRICE_NOISE)
+    return old.assign(**{name: old[name] * carried for name in PRICES}).loc[moved, STORED_COLUMNS]
+
+
+def _revisions(before: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    old, new = _beside(before, rows)
+    was, now = (bars["close"] / bars["close"].groupby(old["ticker"]).shift() - 1 for bars in (old, new))
+    moved = (now - was).abs() > 2 * PRICE_NOISE * (1 + was)
+    level = new["close"] / old["close"]
+    within = (new / old[PRICES]).div(level.where(was.notna(), 1.0), axis=0).sub(1).fillna(0.0).to_numpy()
+    largest = pd.Series(within[np.arange(len(old)), np.abs(within).argmax(axis=1)])
+    found = moved | (largest.abs() > 2 * PRICE_NOISE)
+    details = [
+        f"the return was {then:+.3%} and is now {since:+.3%}"
+        if is_return
+        else f"a price changed by {size:+.3%}"
+        for then, since, is_return, size in zip(
+            was[found], now[found], moved[found], largest[found], strict=True
+        )
+    ]
+    size = (now - was).where(moved, largest)[found]
+    return old.loc[found, ["date", "ticker"]].assign(
+        check=REVISION, action="note", detail=details, scope="return", value=size
+    )
+
+
+def _seams(before: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """Without a shared day the two bases cannot be compared, so the return between them is unknown."""
+    apart = before[~before.groupby("ticker")["seen"].transform("any")]
+    both = pd.concat(
+        [apart.assign(pulled=0), rows[rows["ticker"].isin(apart["ticker"].unique())].assign(pulled=1)]
+    )
+    both = both[_usable(both["close"].to_numpy())].sort_values(["ticker", "date"], ignore_index=True)
+    by_ticker = both.groupby("ticker")
+    seam = by_ticker["pulled"].diff().abs() == 1
+    return both.loc[seam, ["date", "ticker"]].assign(
+        check=NO_OVERLAP,
+        action="quarantine",
+        detail="the pull shares no day with the stored bars, so this return is unknown; deliver some stored days too",
+        scope="return",
+        value=(both["close"] / by_ticker["close"].shift() - 1)[seam],
+    )

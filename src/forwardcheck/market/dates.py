@@ -1,0 +1,108 @@
+"""Dates in any spelling, as the day on the exchange's own wall clock. The host's zone plays no part."""
+
+import re
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from dateutil import parser
+
+from forwardcheck import clock
+from forwardcheck.market.cells import MISSING, refuse_any, tidy
+
+NO_DATE = re.compile(rf"{MISSING}|present|current|ongoing")
+IN_FIGURES = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b,?(.*)")
+UNIX_EPOCH, SPREADSHEET_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
+NOT_A_TIME = np.iinfo(np.int64).min
+
+
+def read_dates(cells: pd.Series, day_first: bool | None) -> pd.Series:
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    if distinct.dtype.kind == "M":
+        stamps = pd.DatetimeIndex(distinct).tz_localize(None).as_unit("us")
+    else:
+        readings = np.array([_readings(cell) for cell in distinct.tolist()], np.int64).reshape(-1, 3)
+        as_month_first, as_day_first, blank = readings.T
+
+        def refuse(bad: np.ndarray, problem: str) -> None:
+            if bad.any():
+                refuse_any(pd.Series(bad[codes], cells.index), cells, problem)
+
+        fits_month, fits_day = (as_month_first != NOT_A_TIME), (as_day_first != NOT_A_TIME)
+        refuse(~fits_month & ~fits_day & (blank == 0), "is not a date. Write it as in 2024-01-31.")
+        if fits_day.sum() != fits_month.sum() or (day_first is None and (fits_day != fits_month).any()):
+            day_first = bool(fits_day.sum() > fits_month.sum())
+        if day_first is None:
+            refuse(
+                as_month_first != as_day_first,
+                "could be day first or month first. Set day_first to true or false.",
+            )
+        chosen = as_day_first if day_first else as_month_first
+        refuse(
+            (chosen == NOT_A_TIME) & (blank == 0),
+            "has day and month in another order than other rows. Write all dates one way.",
+        )
+        stamps = pd.DatetimeIndex(chosen.astype("datetime64[us]"))
+    return pd.Series(_days(stamps).to_numpy()[codes], cells.index, name=cells.name)
+
+
+def _days(stamps: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """An eastern midnight written in UTC falls on the day before: weeks then have Sundays and no Fridays."""
+    days = stamps.normalize()
+    late = (stamps.hour >= 13) & (stamps.minute % 30 == 0)
+    if not late.any():
+        return days
+    weekdays = stamps.dayofweek[late]
+    if (weekdays >= 5).sum() > 4 * (weekdays == 4).sum():
+        return days.where(~late, days + pd.Timedelta(days=1))
+    return days
+
+
+@lru_cache(maxsize=100_000, typed=True)  # the files of a folder share their dates
+def _readings(cell: object) -> tuple[int, int, bool]:
+    """Microseconds if the month comes first, the same if the day does, and whether the cell is blank."""
+    text = tidy(cell)
+    if NO_DATE.fullmatch(text):
+        return NOT_A_TIME, NOT_A_TIME, True
+    if figures := IN_FIGURES.fullmatch(text):
+        first, _, second, year, time = figures.groups()
+        year = year if len(year) == 4 else _recent(2000 + int(year))
+        return (
+            _stamp(f"{year}-{first:0>2}-{second:0>2}{time}"),
+            _stamp(f"{year}-{second:0>2}-{first:0>2}{time}"),
+            False,
+        )
+    stamp = _stamp(text)
+    return stamp, stamp, False
+
+
+def _recent(year: int) -> int:
+    return year - 100 if year > clock.now().year + 5 else year
+
+
+def _stamp(text: str) -> int:
+    try:
+        return (_moment(text).replace(tzinfo=None) - UNIX_EPOCH) // timedelta(microseconds=1)
+    except (ValueError, OverflowError):
+        return NOT_A_TIME
+
+
+def _moment(text: str) -> datetime:
+    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+        return SPREADSHEET_EPOCH + timedelta(days=float(text.replace(",", ".")))
+    if re.fullmatch(r"(19|20)(\d{10}|\d{12})", text):
+        return datetime.fromisoformat(f"{text[:8]}T{text[8:]}")
+    if epoch := re.fullmatch(r"(\d{9,10})(\d{3}){0,3}(\.\d+)?", text):
+        return UNIX_EPOCH + timedelta(seconds=int(epoch[1]))
+    if numeric := re.fullmatch(r"(\d{4})\D{1,2}(\d{1,2})\D{1,2}(\d{1,2})[.日]?(?:[T ,]+(\d.*))?", text):
+        year, month, day, time = numeric.groups()
+        midnight = datetime(int(year), int(month), int(day))
+        return parser.parse(time, default=midnight, ignoretz=True) if time else midnight
+    if re.match(r"(19|20)\d{6}\b|(19|20)\d{6}T", text):
+        return datetime.fromisoformat(text.removesuffix(".0"))
+    # dateutil takes what is absent from its default, so two defaults expose a partial date.
+    one, other = (parser.parse(text, default=base, ignoretz=True) for base in (UNIX_EPOCH, SPREADSHEET_EPOCH))
+    if one != other or not re.search("[A-Za-z]{3}", text):
+        raise ValueError(text)
+    return one if str(one.year) in text else one.replace(year=_recent(2000 + one.year % 100))

@@ -1,0 +1,172 @@
+"""Daily bars from files in any vendor's layout."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from forwardcheck.errors import InputError
+from forwardcheck.market.actions import apply_actions
+from forwardcheck.market.cells import Spelling, canonical_ticker, tidy
+from forwardcheck.market.sheets import Sheet
+from forwardcheck.market.sources.base import BAR_COLUMNS
+from forwardcheck.market.tables import (
+    DATE,
+    TICKER,
+    UNSETTLED,
+    Column,
+    locate,
+    naming,
+    open_sheet,
+    plain,
+    read_columns,
+)
+
+
+def _price(name: str, *synonyms: str) -> Column:
+    return Column(name, "number", (f"{name} price", f"px {name}", f"price {name}", *synonyms, name[0]))
+
+
+def _extra(name: str, *synonyms: str) -> Column:
+    return Column(name, "number", synonyms, required=False)
+
+
+WHEN = replace(DATE, synonyms=(*DATE.synonyms, "time", "t", "index", "unnamed 0", ""))
+WHO = replace(TICKER, synonyms=(*TICKER.synonyms, "security", "asset", "permno", "name"), required=False)
+COLUMNS = [
+    WHEN,
+    WHO,
+    _extra("adj_close", "adjusted close", "close adj", "close adjusted", "adj close price", "adjusted"),
+    _extra("adj_volume", "adjusted volume"),
+    _extra("traded_close", "unadjusted close", "close unadj", "raw close"),
+    _price("open", "opening", "opening price", "openning price", "openp"),
+    _price("high", "highest", "highest price", "day high", "max"),
+    _price("low", "lowest", "lowest price", "day low", "min"),
+    _price(
+        "close",
+        "closing",
+        "closing price",
+        "closep",
+        "close last",
+        "last",
+        "last price",
+        "px last",
+        "price",
+        "ltp",
+    ),
+    Column(
+        "volume",
+        "number",
+        (
+            "vol",
+            "total volume",
+            "px volume",
+            "shares traded",
+            "traded volume",
+            "total traded quantity",
+            "tottrdqty",
+            "no of shares",
+            "v",
+        ),
+    ),
+    _extra("dividend", "dividends", "div cash", "dividend amount", "cash dividend", "ex dividend", "div"),
+    _extra("split", "splits", "stock splits", "split factor", "split coefficient", "split ratio"),
+    Column("time", "text", required=False),
+    Column("per", "text", ("interval", "timeframe"), required=False),
+]
+NOT_DAILY = re.compile(r"(?i)[WMQY]|\d+ ?(m|min|h|wk?|mo)|weekly|monthly")
+FILLER = re.compile(
+    r"(?i)(?<![^\s_-])(historical|history|(stock )?prices?|data|daily|eod|ohlcv?|bars|quotes|export|copy|1d|\(\d+\)"
+    r"|(19|20)\d\d(-?\d\d-?\d\d)?|us_d)(?![^\s_-])"
+)
+MARKETS = {"US", "USA", "UK", "EU", "DSE", "NYSE", "NSE", "LSE", "CRSP", "WRDS", "CSV", "ALL"}
+
+
+def read_bars(paths: Sequence[Path], spelling: Spelling = UNSETTLED) -> pd.DataFrame:
+    """The bars of all the files, in the order read and with their defects."""
+    parts = []
+    for path in paths:
+        with naming(path):
+            sheets = _by_ticker(open_sheet(path, COLUMNS))
+            tables = [_bars(path, sheet, ticker, spelling) for ticker, sheet in sheets]
+            if len(tables) == 1:
+                _require_own_ticker(path, tables[0]["ticker"])
+        parts += tables
+    bars = apply_actions(pd.concat(parts, ignore_index=True))
+    return bars[[*BAR_COLUMNS, *bars.columns.difference(BAR_COLUMNS)]]
+
+
+def _by_ticker(sheet: Sheet) -> Iterator[tuple[str | None, Sheet]]:
+    """Splits a table whose header has a row of tickers, or takes the ticker from a line above it."""
+    below = [[tidy(cell) for cell in row] for row in sheet.body.head(2).to_numpy(object)]
+    dated = [bool(row) and plain(row[0]) in ("date", "datetime") and not any(row[1:]) for row in below]
+    labels = ("ticker", "symbol", "symbols", *[""] * any(dated))
+    for skipped, row in [(1, row) for row in below[:1]] + [(0, row) for row in sheet.above[-1:]]:
+        named = [at for at, name in enumerate(sheet.header) if name and at]
+        if row and plain(row[0]) in labels and named and all(at < len(row) and row[at] for at in named):
+            body = sheet.body.iloc[skipped + any(dated) :]
+            for ticker in dict.fromkeys(row[at] for at in named):
+                own = [at for at in named if row[at] == ticker]
+                cells = body[[0, *own]].set_axis(range(len(own) + 1), axis=1)
+                if len(own) < len(named):  # side by side, every name has a row for every date
+                    cells = cells[(cells.iloc[:, 1:].notna() & (cells.iloc[:, 1:] != "")).any(axis=1)]
+                yield ticker, replace(sheet, header=["Date", *(sheet.header[at] for at in own)], body=cells)
+            return
+    titles = (re.fullmatch(r"(?i)(?:ticker|symbol)[:\s]+(\S+)\s*", " ".join(row)) for row in sheet.above)
+    yield next((title[1] for title in titles if title), None), sheet
+
+
+def _bars(path: Path, sheet: Sheet, ticker: str | None, spelling: Spelling) -> pd.DataFrame:
+    bars = read_columns(sheet, COLUMNS, spelling)
+    found = {name: positions[0] for name, positions in locate(sheet.header, COLUMNS).items()}
+    unnamed = "ticker" not in bars and ticker is None
+    if "ticker" not in bars:
+        bars["ticker"] = pd.Series(canonical_ticker(ticker or _ticker_in_name(path)), bars.index, dtype="str")
+    _require_daily(bars, sheet.body[found["date"]])
+    if unnamed and len(bars.drop_duplicates(["date", "close"])) > 1.5 * bars["date"].nunique() + 1:
+        raise InputError("has several bars a day and no ticker column. Add one headed ticker.")
+    if "split" in bars:
+        if "adj_close" not in bars and plain(sheet.header[found["split"]]) == "stocksplits":
+            # yfinance drops Adj Close when it has put the dividends into all four prices.
+            bars = bars.drop(columns=["dividend", "split"], errors="ignore")
+        else:
+            # Vendors of as-traded prices write 1 on a day without a split; Yahoo writes 0.
+            bars["as_traded"] = float((bars["split"] == 1).any())
+    return bars.drop(columns=["time", "per"], errors="ignore")
+
+
+def _require_daily(bars: pd.DataFrame, stamps: pd.Series) -> None:
+    if "per" in bars and (other := [per for per in bars["per"].unique() if NOT_DAILY.fullmatch(per)]):
+        raise InputError(f"holds bars of period {other[0]}, not daily bars. Export daily bars.")
+    days = np.sort(bars["date"].unique())
+    if "time" in bars or stamps.nunique() > 1.5 * len(days):
+        moments = bars.filter(["ticker", "date", "time"]).assign(stamp=stamps).drop_duplicates()
+        if len(moments) > 1.5 * len(moments.drop_duplicates(["ticker", "date"])):
+            raise InputError("holds minute or hourly bars, not daily bars. Export daily bars.")
+    gaps = np.diff(days) / np.timedelta64(1, "D")
+    if (
+        len(gaps) >= 4
+        and np.quantile(gaps, 0.1) > 4
+        and np.median(gaps) in (7, 28, 29, 30, 30.5, 31, 31.5, 32)
+    ):
+        period = "weekly" if np.median(gaps) == 7 else "monthly"
+        raise InputError(f"holds {period} bars, not daily bars. Export daily bars.")
+
+
+def _ticker_in_name(path: Path) -> str:
+    words = [word.strip("-") for word in re.split(r"[\s_]+", FILLER.sub("", path.stem)) if word.strip("-")]
+    return "_".join([word for word in words if word.isupper()] or words) or path.stem
+
+
+def _require_own_ticker(path: Path, tickers: pd.Series) -> None:
+    claimed = canonical_ticker(_ticker_in_name(path))
+    looks_like_one = re.fullmatch(r"\^?[A-Z]{1,5}([-.][A-Z]{1,2})?", claimed) and claimed not in MARKETS
+    if looks_like_one and (re.split(r"[-.]", claimed)[0] in path.stem or path.stem.lower().endswith(".us")):
+        held = tickers.unique()
+        if len(held) == 1 and held[0].split(".")[0] != claimed.split(".")[0]:
+            raise InputError(
+                f"is named for {claimed} but holds bars of {held[0]}. Download it again, or rename it."
+            )

@@ -1,0 +1,155 @@
+"""A file's cells below its header, wherever the header is and whatever the format."""
+
+import csv
+import io
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import charset_normalizer
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+from python_calamine import CalamineError, CalamineWorkbook
+
+from forwardcheck.errors import InputError
+from forwardcheck.market.cells import tidy
+
+PARQUET, WORKBOOKS, TEXT = {".parquet", ".pq"}, {".xlsx", ".xlsm", ".xls", ".ods"}, {".csv", ".tsv", ".txt"}
+SUFFIXES = PARQUET | WORKBOOKS | TEXT
+MAX_BYTES = 2 * 10**9
+MAX_WORKBOOK_BYTES = 100 * 10**6
+MAX_ROWS = 30_000_000
+HEADER_WITHIN = 50  # rows
+
+Score = Callable[[Sequence[str]], int]  # how many wanted columns a row names
+
+
+@dataclass(frozen=True)
+class Sheet:
+    above: list[list[str]]
+    header: list[str]
+    body: pd.DataFrame  # columns by position, indexed by row number in the file
+    separator: str = ""
+
+
+def load_sheet(path: Path, score: Score) -> Sheet:
+    suffix = path.suffix.lower()
+    try:
+        size, limit = path.stat().st_size, MAX_WORKBOOK_BYTES if suffix in WORKBOOKS else MAX_BYTES
+        if size > limit:
+            raise InputError(
+                f"{size / 1e6:,.0f} MB is over the limit of {limit / 1e6:,.0f} MB. "
+                "Keep fewer names or years, or save it as Parquet."
+            )
+        if not size:
+            raise InputError("the file is empty. Export it again, or remove it.")
+        return (_parquet if suffix in PARQUET else _workbook if suffix in WORKBOOKS else _text)(path, score)
+    except (OSError, csv.Error, pa.ArrowException, CalamineError) as error:
+        reason = getattr(error, "strerror", None) or str(error)[:200]
+        raise InputError(f"cannot be read ({reason}). Check the path, or export it again.") from None
+
+
+def _header_row(rows: Sequence[Sequence[str]], score: Score) -> int:
+    return max(range(len(rows)), key=lambda row: score(rows[row]))
+
+
+def _tidy_rows(rows: Sequence[Sequence[object]]) -> list[list[str]]:
+    return [[tidy(cell) for cell in row] for row in rows[:HEADER_WITHIN]]
+
+
+def _parquet(path: Path, score: Score) -> Sheet:
+    with pyarrow.parquet.ParquetFile(path) as file:
+        if (rows := file.metadata.num_rows) > MAX_ROWS:
+            raise InputError(f"{rows:,} rows are over the limit of {MAX_ROWS:,}. Keep fewer names or years.")
+        frame = file.read().to_pandas(date_as_object=False)
+    levels = frame.columns.names
+    if any(frame.index.names) or frame.index.dtype.kind == "M":
+        frame = frame.reset_index(allow_duplicates=True)
+    names = _tidy_rows([frame.columns.get_level_values(level).tolist() for level in range(len(levels))])
+    header = names.pop(_header_row(names, score))
+    body = frame.set_axis(range(len(header)), axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
+    return Sheet([["Ticker", *row[1:]] for row in names], header, body)
+
+
+def _workbook(path: Path, score: Score) -> Sheet:
+    with CalamineWorkbook.from_path(path) as book:
+        tabs = {
+            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
+        }
+    scores = {name: max(map(score, _tidy_rows(rows))) for name, rows in tabs.items() if rows}
+    if not scores:
+        raise InputError("the workbook is empty. Export it again, or remove it.")
+    best = [name for name, points in scores.items() if points == max(scores.values())]
+    if len(best) > 1 and scores[best[0]]:
+        raise InputError(f"sheets {best[0]} and {best[1]} both hold such a table. Save each as its own file.")
+    rows = tabs[best[0]]
+    top = _tidy_rows(rows)
+    at = _header_row(top, score)
+    body = pd.DataFrame(rows[at + 1 :], range(at + 2, len(rows) + 1), range(len(top[at])), dtype=object)
+    return Sheet(top[:at], top[at], body)
+
+
+def _text(path: Path, score: Score) -> Sheet:
+    decoded = charset_normalizer.from_path(path).best()
+    if decoded is None:
+        raise InputError("is not text. Save it as CSV, xlsx or Parquet, with that extension.")
+    text = str(decoded)
+    lines = list(itertools.islice(io.StringIO(text[:100_000], newline=""), HEADER_WITHIN))
+    opening = " ".join("".join(lines).split())[:160]
+    splits = {separator: _tidy_rows([_split(line, separator) for line in lines]) for separator in ",;\t| "}
+    separator = max(splits, key=lambda separator: max(map(score, splits[separator]), default=0))
+    top = splits[separator]
+    if not opening or opening.lower().startswith(("{", "[{", "<!", "<?", "<html")):
+        raise InputError(f"holds a message or a page, not a table: {opening!r}. Download it again.")
+    at = _header_row(top, score)
+    if not score(top[at]):
+        return Sheet([], [opening], pd.DataFrame())
+    data = pa.py_buffer(text.encode())[len("".join(lines[: at + 1]).encode()) :]
+    return Sheet(top[:at], top[at], _rows(data, separator, len(top[at]), first=at + 2), separator)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    line = line.strip(" \r\n")
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _rows(data: pa.Buffer, separator: str, width: int, first: int) -> pd.DataFrame:
+    uneven: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        uneven[first + row.number - 1] = row.text
+        return "skip"
+
+    names = [str(position) for position in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(data if data.size else b"\n"),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False),  # threads lose the row numbers
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+    )
+    numbers = pd.RangeIndex(first, first + len(table) + len(uneven))
+    body = table.to_pandas().set_axis(range(width), axis=1).set_axis(numbers.difference(list(uneven)))
+    last = uneven.get(numbers[-1]) or (body.iat[-1, -1] if len(body) else "")
+    if "\n" in last.strip() and data.to_pybytes().count(b'"') % 2:
+        raise InputError(f"row {numbers[-1]} opens a quote that never closes. Close or remove it.")
+    if not uneven:
+        return body
+    evened = [_evened(number, _split(line, separator), width) for number, line in uneven.items()]
+    return pd.concat([body, pd.DataFrame(evened, list(uneven), dtype="str")]).sort_index()
+
+
+def _evened(number: int, cells: list[str], width: int) -> list[str]:
+    if any(cell.strip() for cell in cells[width:]):
+        raise InputError(
+            f"row {number} has {len(cells)} cells, and the header has {width}. "
+            "Put quotes around values that contain the separator."
+        )
+    return (cells + [""] * width)[:width]

@@ -1,0 +1,88 @@
+"""A user's own Source class, held to the contract."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pandas as pd
+
+from forwardcheck import plugins
+from forwardcheck.errors import ForwardcheckError, SourceError
+from forwardcheck.market.cells import canonical_ticker, read_text, refuse_any
+from forwardcheck.market.dates import read_dates
+from forwardcheck.market.sources.base import BAR_COLUMNS, OPTIONAL_COLUMNS, Listing, Request
+
+TABLES = {
+    "membership": (["ticker", "start", "end"], []),
+    "market_caps": (["date", "ticker", "market_cap"], []),
+    "sectors": (["ticker"], ["sector", "instrument_type"]),
+}
+
+
+class CustomSource:
+    def __init__(self, reference: str, modules: Collection[str]) -> None:
+        self._reference = reference
+        make = plugins.load(reference, modules)
+        with self._calling("()"):
+            self._source = make()
+        if absent := [name for name in ("kind", "listing", "bars") if not hasattr(self._source, name)]:
+            raise SourceError(
+                f"{reference} has no {' or '.join(absent)}. See Your own source in docs/data.md."
+            )
+
+    @property
+    def kind(self) -> str:
+        return str(self._source.kind)
+
+    def listing(self) -> Listing:
+        with self._calling(".listing()"):
+            listing = self._source.listing()
+            if not isinstance(listing, Listing):
+                raise SourceError(f"returned {type(listing).__name__}. Return a Listing, even an empty one.")
+            tables = {
+                name: _checked(table, *columns)
+                for name, columns in TABLES.items()
+                if (table := getattr(listing, name)) is not None
+            }
+        if "sectors" in tables:
+            tables["sectors"] = tables["sectors"].reindex(
+                columns=["ticker", *TABLES["sectors"][1]], fill_value=""
+            )
+        return replace(listing, **tables)
+
+    def bars(self, request: Request) -> pd.DataFrame:
+        with self._calling(".bars()"):
+            bars = _checked(self._source.bars(request), BAR_COLUMNS, OPTIONAL_COLUMNS)
+        return bars[bars["date"] <= request.end].reset_index(drop=True)
+
+    @contextmanager
+    def _calling(self, call: str) -> Iterator[None]:
+        try:
+            yield
+        except ForwardcheckError as error:
+            raise SourceError(f"{self._reference}{call}: {error}") from error
+        except Exception as error:
+            raise SourceError(
+                f"{self._reference}{call} failed with {type(error).__name__}: {error}. Correct the class, or run again."
+            ) from error
+
+
+def _checked(table: object, required: Sequence[str], optional: Sequence[str]) -> pd.DataFrame:
+    if not isinstance(table, pd.DataFrame):
+        raise SourceError(f"gave {type(table).__name__}. Give a pandas DataFrame with {', '.join(required)}.")
+    if absent := [name for name in required if name not in table]:
+        raise SourceError(f"gave no column {', '.join(absent)}. Give {', '.join(required)} as columns.")
+    table = table.reset_index(drop=True)
+    return pd.DataFrame({name: _typed(table[name]) for name in (*required, *optional) if name in table})
+
+
+def _typed(cells: pd.Series) -> pd.Series:
+    if cells.name in ("date", "ticker"):
+        refuse_any(cells.isna(), cells, "is empty. Leave such rows out.")
+    if cells.name in ("date", "start", "end"):
+        return read_dates(cells, None)
+    if cells.name in ("ticker", "sector", "instrument_type"):
+        return read_text(cells, canonical_ticker if cells.name == "ticker" else str)
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    refuse_any(numbers.isna() & cells.notna(), cells, "is not a number. Give numbers, or NaN.")
+    return numbers

@@ -1,0 +1,126 @@
+"""The user's own files: one file of bars, or a folder of them with optional side tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from forwardcheck.errors import InputError
+from forwardcheck.market.cells import Spelling, refuse_any
+from forwardcheck.market.layouts import read_bars
+from forwardcheck.market.sheets import MAX_BYTES, SUFFIXES
+from forwardcheck.market.sources.base import Listing, Request
+from forwardcheck.market.tables import DATE, TICKER, UNSETTLED, Column, naming, plain, read_table
+
+MEMBERSHIP = [
+    TICKER,
+    Column(
+        "start",
+        "date",
+        ("start date", "from", "from date", "added", "date added", "opt in", "joined", "entry"),
+    ),
+    Column(
+        "end",
+        "date",
+        ("end date", "to", "to date", "thru", "until", "removed", "date removed", "opt out", "left", "exit"),
+    ),
+]
+MARKET_CAPS = [
+    DATE,
+    TICKER,
+    Column(
+        "market_cap",
+        "number",
+        ("market capitalization", "market capitalisation", "mkt cap", "mcap", "cap", "market value"),
+    ),
+]
+SECTORS = [
+    TICKER,
+    Column("sector", "text", ("gics sector", "industry"), required=False),
+    Column("instrument_type", "text", ("security type", "asset type", "type"), required=False),
+]
+SIDE_TABLES = ("membership", "market_caps", "sectors", "instruments")
+NOT_BARS = {*map(plain, SIDE_TABLES), "settlements", "holdings", "readme", "license", "notes"}
+
+
+@dataclass(frozen=True)
+class FolderSource:
+    path: Path
+    spelling: Spelling = UNSETTLED
+
+    @property
+    def kind(self) -> str:
+        return "files"
+
+    def listing(self) -> Listing:
+        membership, caps, *descriptions = map(self._side_table, SIDE_TABLES)
+        return Listing(
+            membership=read_membership(membership, self.spelling) if membership else None,
+            market_caps=read_table(caps, MARKET_CAPS, self.spelling).reset_index(drop=True) if caps else None,
+            sectors=_read_sectors([path for path in descriptions if path]),
+        )
+
+    def bars(self, request: Request) -> pd.DataFrame:
+        """The whole history, whatever is stored, so that a revision of any age is seen."""
+        bars = read_bars(self._bar_files(), self.spelling)
+        wanted = bars["date"] <= request.end
+        return bars if wanted.all() else bars[wanted].reset_index(drop=True)
+
+    def _side_table(self, name: str) -> Path | None:
+        paths = [path for path in _tables(self.path, "*") if plain(path.stem) == plain(name)]
+        if len(paths) > 1:
+            raise InputError(f"{self.path}: both {paths[0].name} and {paths[1].name} are there. Keep one.")
+        return paths[0] if paths else None
+
+    def _bar_files(self) -> list[Path]:
+        if not self.path.is_dir():
+            return [self.path]
+        inner = [
+            folder for folder in self.path.iterdir() if folder.name.lower() == "bars" and folder.is_dir()
+        ]
+        found = _tables(inner[0], "**/*") if inner else _tables(self.path, "*")
+        paths = [path for path in found if plain(path.stem) not in NOT_BARS]
+        if not paths:
+            raise InputError(
+                f"{self.path}: no files of bars. Put CSV, Parquet or xlsx files in it, or in bars/."
+            )
+        if (size := sum(path.stat().st_size for path in paths)) > MAX_BYTES:
+            raise InputError(
+                f"{self.path}: {size / 1e6:,.0f} MB of bars are over the limit of {MAX_BYTES / 1e6:,.0f} MB. "
+                "Keep fewer names or years, or save them as Parquet."
+            )
+        return paths
+
+
+def _tables(folder: Path, pattern: str) -> list[Path]:
+    """Without hidden files and the lock files of open workbooks."""
+    return [
+        path
+        for path in sorted(folder.glob(pattern))
+        if path.suffix.lower() in SUFFIXES
+        and not path.is_dir()
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    ]
+
+
+def read_membership(path: Path, spelling: Spelling = UNSETTLED) -> pd.DataFrame:
+    table = read_table(path, MEMBERSHIP, spelling)
+    with naming(path):
+        if table.empty:
+            raise InputError("lists no members. Add them, or remove the file.")
+        refuse_any(
+            table["end"] < table["start"], table["ticker"], "ends before it starts. Correct its dates."
+        )
+    return table.reset_index(drop=True)
+
+
+def _read_sectors(paths: Sequence[Path]) -> pd.DataFrame | None:
+    if not paths:
+        return None
+    tables = [read_table(path, SECTORS) for path in paths]
+    for path, table in zip(paths, tables, strict=True):
+        if len(table.columns) == 1:
+            raise InputError(f"{path}: no column for sector or instrument_type. Add one, or remove the file.")
+    merged = pd.concat(tables).reindex(columns=[column.name for column in SECTORS]).astype("str")
+    return merged.mask(merged == "").groupby("ticker", as_index=False).last().fillna("")

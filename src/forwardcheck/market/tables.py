@@ -1,0 +1,202 @@
+"""Reads a user's table by the meaning of its columns, however it was saved."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from forwardcheck.errors import InputError
+from forwardcheck.market.cells import (
+    MISSING,
+    Spelling,
+    canonical_ticker,
+    read_numbers,
+    read_text,
+    refuse_any,
+    tidy,
+)
+from forwardcheck.market.dates import read_dates
+from forwardcheck.market.sheets import Sheet, load_sheet
+
+__all__ = ["DATE", "TICKER", "Column", "Spelling", "read_table"]
+
+TOTAL = r"(?i)\s*((grand|account|portfolio) |sub-?)?totals?\b.{0,20}"
+UNSETTLED = Spelling()
+EDGE = 8  # rows at either end of a table, among which units and footnotes are looked for
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: Literal["date", "number", "text", "ticker"]
+    synonyms: tuple[str, ...] = ()  # best first; case, spacing and punctuation do not matter
+    required: bool = True  # the header must have it
+    key: bool = False  # no row may leave it empty
+
+
+DATE = Column(
+    "date",
+    "date",
+    (
+        "trade date",
+        "trading date",
+        "trading day",
+        "as of",
+        "as of date",
+        "datetime",
+        "timestamp",
+        "day",
+        "datum",
+        "dt",
+    ),
+    key=True,
+)
+TICKER = Column(
+    "ticker",
+    "ticker",
+    (
+        "symbol",
+        "ticker symbol",
+        "stock symbol",
+        "trading code",
+        "code",
+        "tic",
+        "sym",
+        "instrument",
+        "stock",
+        "scrip",
+    ),
+    key=True,
+)
+
+
+def read_table(path: Path, columns: Sequence[Column], spelling: Spelling = UNSETTLED) -> pd.DataFrame:
+    """The wanted columns that the file has, under their own names, indexed by row number in the file.
+
+    Empty cells are NaN, NaT or "". A percentage is a fraction.
+    """
+    with naming(path):
+        return read_columns(open_sheet(path, columns), columns, spelling)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def open_sheet(path: Path, columns: Sequence[Column]) -> Sheet:
+    return load_sheet(path, lambda row: len(locate([cell for cell in row if cell], columns)))
+
+
+@lru_cache(maxsize=10_000)
+def plain(name: str) -> str:
+    return re.sub(r"^\d\. |[\W_]", "", name.casefold())
+
+
+def _meanings(name: str) -> tuple[str, str]:
+    """A heading as it stands, and without a unit in brackets."""
+    return plain(name), plain(re.sub(r"(?<=.)[(\[].*[)\]]", "", name)) if name.endswith(
+        (")", "]")
+    ) else plain(name)
+
+
+def locate(header: Sequence[str], columns: Sequence[Column]) -> dict[str, list[int]]:
+    """For each column found, the positions headed by its best synonym."""
+    found: dict[str, list[int]] = {}
+    free: list[dict[str, list[int]]] = [{}, {}]
+    for position, name in enumerate(header):
+        for headings, meaning in zip(free, _meanings(name), strict=True):
+            headings.setdefault(meaning, []).append(position)
+    for column in columns:
+        taken = {position for positions in found.values() for position in positions}
+        for synonym in map(plain, (column.name, *column.synonyms)):
+            if positions := free[0].get(synonym) or free[1].get(synonym):
+                if taken.isdisjoint(positions):
+                    found[column.name] = positions if synonym else positions[:1]
+                    break
+    return found
+
+
+def read_columns(sheet: Sheet, columns: Sequence[Column], spelling: Spelling) -> pd.DataFrame:
+    found = locate(sheet.header, columns)
+    if absent := [column.name for column in columns if column.required and column.name not in found]:
+        raise InputError(
+            f"no column for {', '.join(absent)} among {', '.join(sheet.header)[:200]!r}. "
+            "Add a header row that names them."
+        )
+    for first, *others in found.values():
+        if any(not sheet.body[first].equals(sheet.body[other]) for other in others):
+            raise InputError(f"two columns are headed {sheet.header[first]}. Rename or remove one.")
+    present = {column: found[column.name][0] for column in columns if column.name in found}
+    body = _data_rows(sheet, present)
+    cells = {column: body[at].rename(sheet.header[at] or column.name) for column, at in present.items()}
+    numeric = [column for column in present if column.type == "number"]
+    # Where commas separate the cells, the custom is a decimal point.
+    comma = False if spelling.decimal_comma is None and sheet.separator == "," else spelling.decimal_comma
+    values = dict(zip(numeric, read_numbers([cells[column] for column in numeric], comma), strict=True))
+    for column, raw in cells.items():
+        if column.type == "date":
+            values[column] = read_dates(raw, spelling.day_first)
+        elif column.type != "number":
+            values[column] = read_text(raw, canonical_ticker if column.type == "ticker" else str)
+        if column.key:
+            empty = values[column] == "" if column.type in ("text", "ticker") else values[column].isna()
+            refuse_any(empty, raw, f"gives no {column.name}. Fill it in, or remove the row.")
+    return pd.DataFrame({column.name: values[column] for column in present}, copy=False)
+
+
+def _data_rows(sheet: Sheet, present: dict[Column, int]) -> pd.DataFrame:
+    """Without empty rows, repeated headers, units, totals and footnotes."""
+    body = sheet.body
+    blank = body
+    for position in present.values():
+        if len(blank):
+            cells = blank[position]
+            worded = cells.dtype in ("str", object)
+            blank = blank[cells.isna() | (cells.astype("str").str.strip() == "") if worded else cells.isna()]
+    body = body.drop(blank.index) if len(blank) else body
+    suspects = [*range(min(EDGE, len(body))), *range(max(EDGE, len(body) - EDGE), len(body))]
+    if body[0].dtype in ("str", object) and len(body):
+        first = body[0].astype("str")
+        labelled = (first == sheet.header[0]) if sheet.header[0] else False
+        suspects += (first.str.contains("otal", regex=False) | labelled).to_numpy().nonzero()[0].tolist()
+    rows = body.iloc[sorted(set(suspects))]
+    furniture = [
+        number
+        for number, row in zip(rows.index, rows.to_numpy(object), strict=True)
+        if _is_furniture([tidy(cell) for cell in row], sheet.header, present, number in body.index[:2])
+    ]
+    return body.drop(furniture) if furniture else body
+
+
+def _is_furniture(row: list[str], header: list[str], present: dict[Column, int], leading: bool) -> bool:
+    dates, numbers, tickers = (
+        [row[at] for column, at in present.items() if column.type == kind]
+        for kind in ("date", "number", "ticker")
+    )
+    filled = [cell for cell in row if cell]
+    if row == header or (len(filled) == 1 and re.match(r"```|#|\S+\s+\S+\s+\S|\S+: ", filled[0])):
+        return True
+    if leading and any(re.fullmatch(r"\d\d?:\d\d", date) for date in dates):
+        return True  # a time in place of the date: the day was still trading
+    if any(re.search(r"\d", date) for date in dates):
+        return False
+    if any(re.fullmatch(TOTAL, cell) for cell in [filled[0], *dates] if dates or not any(tickers)):
+        return True
+    if any(re.fullmatch(TOTAL, ticker) for ticker in tickers):
+        return True
+    units = [cell for cell in dates + numbers if not re.fullmatch(rf"{MISSING}|present|current", cell)]
+    unnamed = all(re.fullmatch(r"|-|[(\[].*|text|string", ticker) for ticker in tickers)
+    return (
+        leading
+        and not re.search(r"\d", "".join(units).replace("000", ""))
+        and len(units) >= (1 if unnamed else 2)
+    )
