@@ -14,7 +14,7 @@ from forwardcheck.market.sources.base import PRICES
 Floats = npt.NDArray[np.float64]
 
 MONTH, WEEK = 21, 5
-LOOKBACK = YEAR + WEEK  # bars; no measure of a bar reaches further back
+LOOKBACK = YEAR + MONTH + WEEK  # bars; no measure of a bar reaches further back
 # Old price over new. A reverse 2-for-3 is left out: it is rarer than a real rise of half.
 _WHOLE = np.array(
     [2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 35, 40, 50, 60, 75, 80, 100, 150, 200, 250, 1000]
@@ -52,6 +52,8 @@ def bar_evidence(history: History, at: Ints, day_fault: pd.Categorical) -> pd.Da
     volume_ratio = shares / np.where(np.isnan(lately), usual_shares, lately)
     # A reverse split shrinks only the shares, and a crash only the money.
     activity = np.maximum(shares / usual_shares, money / usual_money)
+    since_traded = run_lengths(first | ~np.isnan(activity))
+    latest = np.where(since_traded <= MONTH, activity[np.arange(len(at)) - since_traded], np.nan)
     changed = ~(np.abs(close / _previous(close, first) - 1) <= NOISE)
     return history.table(
         name,
@@ -59,16 +61,16 @@ def bar_evidence(history: History, at: Ints, day_fault: pd.Categorical) -> pd.Da
         **bar,
         name=name,
         day=day,
-        priced=priced.view(np.int8),
-        had_volume=history.had_volume[at].view(np.int8),
-        repeats=history.repeats[at].view(np.int8),
+        priced=priced.astype(int),  # Great Expectations tests narrower types one value at a time
+        had_volume=history.had_volume[at].astype(int),
+        repeats=history.repeats[at].astype(int),
         range=high / low,
         body=close / opening,
         outside=np.maximum(np.maximum(opening, close) / high, low / np.minimum(opening, close)) - 1,
         unchanged=np.minimum(run_lengths(changed), YEAR),
         volume_ratio=np.where(np.isnan(volume_ratio), 1, volume_ratio),
         activity=activity,
-        recent_activity=_median(activity, first, WEEK),
+        recent_activity=_median(latest, first, WEEK),
         usual_dollar_volume=usual_money,
         day_fault=day_fault[day],
     )

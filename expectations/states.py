@@ -13,13 +13,15 @@ def unavailable(history: History) -> pd.DataFrame:
         return no_findings()
     day = np.arange(len(history.days))[:, None]
     first_bar = np.full(len(history.tickers), len(history.days))
-    first_bar[history.name[history.first]] = history.day[history.first]
+    np.minimum.at(first_bar, history.name[history.priced], history.day[history.priced])
     served = day >= first_bar
     # Years in which the source has only indices are before its history, not a gap in it.
     begun = np.logical_or.accumulate((history.member & served).any(axis=1))
     days, names = np.nonzero(history.member & ~served & begun[:, None])
     rows = history.table(names, days, year=history.days.year[days]).drop_duplicates(["ticker", "year"])
-    return findings_at(rows, UNAVAILABLE, "note", "bar", "A member for which the source has given no bar.")
+    return findings_at(
+        rows, UNAVAILABLE, "note", "bar", "A member for which the source has given no bar with prices."
+    )
 
 
 def exits(

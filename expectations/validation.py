@@ -9,7 +9,7 @@ from forwardcheck.expectations import states
 from forwardcheck.expectations.evidence import LOOKBACK, bar_evidence, move_evidence, reversal_evidence
 from forwardcheck.expectations.history import Flags, History, Ints, run_lengths
 from forwardcheck.expectations.judge import Judge
-from forwardcheck.market.findings import GONE, findings_at, no_findings
+from forwardcheck.market.findings import GONE, GONE_AFTER, findings_at, no_findings
 from forwardcheck.market.settlements import current_tickers, no_settlements
 
 CHUNK = 2_000_000  # bars measured at a time, which bounds the memory
@@ -106,10 +106,11 @@ def _of_names(
         return screen(np.ones_like(history.first))[0]
     earlier = np.bincount(history.name[history.day < start], minlength=len(history.tickers))
     age = earlier[history.name] - run_lengths(history.first)  # 1 for the last bar before `start`
-    found, usable = screen(age <= LOOKBACK + CONTEXT)
+    alive = np.bincount(history.name[history.day >= start - GONE_AFTER], minlength=len(earlier)) > 0
+    found, usable = screen(alive[history.name] & (age <= LOOKBACK + CONTEXT))
     # A reversal rests on the two usable bars before it. A name without them is read from its beginning.
     anchors = np.bincount(history.name[usable & (age > 0) & (age <= CONTEXT)], minlength=len(earlier))
-    adrift = (anchors < 2) & (earlier > LOOKBACK + CONTEXT)
+    adrift = alive & (anchors < 2) & (earlier > LOOKBACK + CONTEXT)
     kept = [findings[~findings["ticker"].isin(history.tickers[adrift])] for findings in found]
     return kept + screen(adrift[history.name])[0]
 

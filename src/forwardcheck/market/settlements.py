@@ -1,13 +1,14 @@
 """A user's dated answers to findings: splits, closures, renames, delisting prices and moves that were real."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from forwardcheck.errors import InputError
+from forwardcheck.market.cells import canonical_ticker, read_numbers, read_text, refuse_any
 from forwardcheck.market.sources.base import PRICES
+from forwardcheck.market.tables import DATE, TICKER, UNSETTLED, Column, Spelling, naming, read_table
 
 SETTLEMENT_TYPES = {
     "date": "datetime64[us]",
@@ -17,10 +18,46 @@ SETTLEMENT_TYPES = {
     "new_ticker": "str",  # a rename's value; else empty
     "reason": "str",
 }
+KINDS = ["split", "closure", "rename", "delisting", "real"]
+COLUMNS = [
+    DATE,
+    replace(TICKER, required=False, key=False),
+    Column("kind", "text", ("type",), key=True),
+    Column("value", "text", required=False),
+    Column("reason", "text", ("note", "comment"), key=True),
+]
 
 
 def no_settlements() -> pd.DataFrame:
     return pd.DataFrame(columns=list(SETTLEMENT_TYPES)).astype(SETTLEMENT_TYPES)
+
+
+def read_settlements(path: Path, spelling: Spelling = UNSETTLED) -> pd.DataFrame:
+    rows = read_table(path, COLUMNS, spelling).reindex(columns=[each.name for each in COLUMNS], fill_value="")
+    rows = rows.astype({"ticker": "str", "value": "str"}).assign(kind=rows["kind"].str.lower())
+    kind, ticker, text = rows["kind"], rows["ticker"], rows["value"]
+    split, closure, rename, delisting, real = (kind == each for each in KINDS)
+    with naming(path):
+        refuse_any(~kind.isin(KINDS), kind, f"is no kind of settlement. Use one of {', '.join(KINDS)}.")
+        refuse_any(closure & (ticker != ""), ticker, "cannot close alone. Leave a closure's ticker empty.")
+        refuse_any(~closure & (ticker == ""), kind, "needs a ticker. Fill it in.")
+        refuse_any((closure | real) & (text != ""), text, "has no meaning for this kind. Leave it empty.")
+        splits_as = "is not a split's new shares per old share. Write 2 for 2-for-1, and 0.1 for 1-for-10."
+        refuse_any(split & text.str.contains("[:/%]|for"), text, splits_as)
+        refuse_any(delisting & text.str.contains("%"), text, "is not a price. Give what one share paid.")
+        [value] = read_numbers([text.where(split | delisting, "")], spelling.decimal_comma)
+        refuse_any(split & ~value.between(0, np.inf, "neither"), text, splits_as)
+        refuse_any(
+            delisting & ~value.between(0, np.inf, "left"),
+            text,
+            "is not a price. Give what one share paid, or 0.",
+        )
+        new = read_text(text.where(rename, ""), canonical_ticker)
+        refuse_any(rename & ((new == "") | (new == ticker)), text, "is no new ticker. Give the new symbol.")
+        keys = ["date", "ticker", "kind"]
+        refuse_any(rows.duplicated(keys), kind, "repeats an earlier row's date, ticker and kind. Keep one.")
+    rows = rows.assign(value=value, new_ticker=new)[list(SETTLEMENT_TYPES)]
+    return rows.astype(SETTLEMENT_TYPES).sort_values(keys, ignore_index=True)
 
 
 def quoted_close(bars: pd.DataFrame) -> pd.Series:
