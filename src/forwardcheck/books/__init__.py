@@ -1,11 +1,11 @@
 """Books: forecasts turned into positions, and what they earned."""
 
 from forwardcheck.books.comparison import at_equal_exposure, defence_test, side_by_side
-from forwardcheck.books.names import is_tradable
 from forwardcheck.books.performance import book_metrics
 from forwardcheck.books.regimes import REGIMES, market_regime
 from forwardcheck.books.rules import alerts
 from forwardcheck.books.run import latest_targets, run_books
+from forwardcheck.specs.book_ids import is_tradable
 
 __all__ = [
     "REGIMES",

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from forwardcheck.books.measures import max_drawdown, volatility
-from forwardcheck.books.names import book_id
 from forwardcheck.books.regimes import REGIMES, earning_regime
 from forwardcheck.market.panel import Panel
+from forwardcheck.specs.book_ids import book_id
 from forwardcheck.specs.schema import Spec
 
 MIN_REGIME_DAYS = 21

@@ -9,7 +9,7 @@ import pandas as pd
 
 from forwardcheck.books.simulator import Orders
 from forwardcheck.features import windows
-from forwardcheck.labels.base import Floats, Mask
+from forwardcheck.labels.base import Floats, Integers, Mask
 from forwardcheck.market.panel import Panel
 from forwardcheck.specs.schema import BookSpec
 
@@ -44,14 +44,19 @@ class Signals:
         return pd.Index(sorted(self.forecasts["ticker"].unique()))
 
     @cached_property
-    def _cells(self) -> tuple[npt.NDArray[np.intp], ...]:
+    def _cells(self) -> Integers:
+        """Each row's place in the flattened grid."""
         axes = {"date": self.days, "forecaster": self.forecasters, "ticker": self.tickers}
-        factors = {column: pd.factorize(self.forecasts[column]) for column in axes}
-        return tuple(axes[column].get_indexer(names)[codes] for column, (codes, names) in factors.items())
+        cells = np.zeros(len(self.forecasts), np.intp)
+        for column, axis in axes.items():
+            codes, names = pd.factorize(self.forecasts[column])
+            cells *= len(axis)
+            cells += axis.get_indexer(names)[codes]
+        return cells
 
     def _spread(self, rows: pd.Series | bool) -> Mask:
         grid = np.zeros((len(self.days), len(self.forecasters), len(self.tickers)), bool)
-        grid[self._cells] = rows
+        grid.ravel()[self._cells] = np.asarray(rows)
         return grid
 
     def _by_name(self, frame: pd.DataFrame) -> Mask:

@@ -53,7 +53,7 @@ def quote(panel: Panel, days: pd.DatetimeIndex, tickers: pd.Index, fill: Fill, c
     def grid(frame: pd.DataFrame) -> Floats:
         return np.ascontiguousarray(frame.loc[days, tickers], float)
 
-    close, carried = grid(panel.close), grid(panel.close.loc[days, tickers].ffill())
+    close, carried = grid(panel.close), grid(panel.close.ffill())
     price = close
     if fill == "next_open":
         # A return that is set aside earns nothing, and so neither may its two halves.
@@ -90,7 +90,7 @@ def trades(
     bought = np.maximum(wanted, 0.0)
     sold = bought - wanted
     available, needed = cash + np.vecdot(sold, 1 - fee), np.vecdot(bought, 1 + fee)
-    affordable = np.clip(_share(available, needed), 0, 1)
+    affordable = np.minimum(np.maximum(available, 0.0) / np.maximum(needed, DUST), 1.0)
     trade: Floats = bought * affordable[:, None] - sold
     return trade
 
@@ -100,8 +100,10 @@ def simulate(orders: Orders, quotes: Quotes) -> Result:
     days, books = len(quotes.fee), orders.slot.shape[1]
     held, cash = np.zeros(orders.size.shape[1:]), np.ones(books)
     value = np.ones((days + 1, books))
-    exposure, traded, cost, fills, fallback_fills = np.zeros((5, days, books))
+    invested, idle, traded, cost = np.zeros((4, days, books))
+    filled = np.zeros((days, *held.shape), bool)
     gone = ~np.isnan(quotes.payout)
+    payout_days = set(np.flatnonzero(gone.any(axis=1)))
     for day in range(days):
         held *= quotes.to_fill[day]
         trade = trades(orders.size[day], orders.slot[day], held, cash, quotes.tradable[day], quotes.fee[day])
@@ -110,24 +112,21 @@ def simulate(orders: Orders, quotes: Quotes) -> Result:
         # Row by row: a matrix product rounds by position, and equal books must give equal numbers.
         traded[day], cost[day] = amount.sum(axis=1), np.vecdot(amount, quotes.fee[day])
         cash -= trade.sum(axis=1) + cost[day]
-        filled = amount > DUST * value[day, :, None]
-        fills[day], fallback_fills[day] = filled.sum(axis=1), (filled & quotes.on_fallback[day]).sum(axis=1)
-        invested = held.sum(axis=1)
-        exposure[day] = _share(invested, invested + cash)
+        filled[day], invested[day], idle[day] = amount > DUST * value[day, :, None], held.sum(axis=1), cash
         held *= quotes.to_close[day]
-        if gone[day].any():
+        if day in payout_days:
             cash += (held[:, gone[day]] * quotes.payout[day, gone[day]]).sum(axis=1)
             held[:, gone[day]] = 0.0
         value[day + 1] = cash + held.sum(axis=1)
     gain, start = np.diff(value, axis=0), value[:-1]
     daily = {
         "return": _share(gain, start),
-        "exposure": exposure,
+        "exposure": _share(invested, invested + idle),
         "turnover": _share(traded, start),
         "cost": _share(cost, start),
         "gross_return": _share(gain + cost, start),
-        "fills": fills,
-        "fallback_fills": fallback_fills,
+        "fills": filled.sum(axis=2, dtype=np.int32),
+        "fallback_fills": (filled & quotes.on_fallback[:, None]).sum(axis=2, dtype=np.int32),
     }
     return Result(daily, _share(held, value[-1, :, None]))
 

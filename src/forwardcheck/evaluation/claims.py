@@ -1,5 +1,7 @@
 """A claim as one paired difference a day. The day is the unit of evidence, however many names it has."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -11,7 +13,6 @@ TOP_SHARE = 0.05
 MIN_STUDY_DAYS = 1000
 GRADES = ("live", "late", "backfill")  # best first
 LOSSES = ("brier", "variance")  # less is better
-OF_BOOKS = ("return", "variance")
 
 
 def daily_values(spec: Spec, claim: ClaimSpec, forecasts: pd.DataFrame, books: pd.DataFrame) -> pd.DataFrame:
@@ -54,7 +55,7 @@ def forecast_grades(forecasts: pd.DataFrame) -> pd.Series:
 
 def claim_grades(claim: ClaimSpec, grades: pd.Series, days: pd.Index) -> pd.Series:
     """The grade of each of a claim's days, given the `forecast_grades`."""
-    if claim.measure in OF_BOOKS:
+    if claim.of_books:
         # A book day holds the order of two days before until it fills that of the day before.
         behind = np.maximum(grades, grades.shift(fill_value=0))
         rank = behind.to_numpy()[grades.index.searchsorted(days) - 1]
@@ -85,7 +86,10 @@ def _score(spec: Spec, claim: ClaimSpec, forecasts: pd.DataFrame, forecaster: st
 
 def _top_share(rows: pd.DataFrame) -> pd.Series:
     """How much of each row is in its day's top 5%. Rows tied at the edge share the places that are left."""
-    scores = rows.groupby("date")["score"]
-    above = scores.rank(method="min", ascending=False) - 1
-    tied = scores.rank(method="max", ascending=False) - above
-    return ((TOP_SHARE * scores.transform("size") - above) / tied).clip(0, 1).fillna(0)
+    scores, share = rows["score"].fillna(-np.inf).to_numpy(), np.zeros(len(rows))
+    for day in rows.groupby("date").indices.values():
+        score, places = scores[day], TOP_SHARE * len(day)
+        edge = np.sort(score)[-math.ceil(places)]
+        above, tied = score > edge, score == edge
+        share[day] = above + tied * ((places - np.count_nonzero(above)) / np.count_nonzero(tied))
+    return pd.Series(share, rows.index)
