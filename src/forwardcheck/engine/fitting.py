@@ -31,13 +31,18 @@ class Fit:
     models: dict[str, bytes]
 
 
-def fit(dataset: Dataset, day: pd.Timestamp, cache: Cache, gates: bool = True) -> Fit:
+def require_training_days(dataset: Dataset, day: pd.Timestamp) -> None:
     spec, usable = dataset.spec, len(dataset.training_days(day))
     if usable < spec.refit.min_dates:
         raise SpecError(
             f"{spec.name}: a fit on {day:%Y-%m-%d} has {usable} usable dates and needs {spec.refit.min_dates}. "
             "Give the source more history."
         )
+
+
+def fit(dataset: Dataset, day: pd.Timestamp, cache: Cache, gates: bool = True) -> Fit:
+    require_training_days(dataset, day)
+    spec = dataset.spec
     training, absent = Training(dataset, day, cache), forecasters.left_out(spec)
     entries = {name: entry for name, entry in spec.forecasters.items() if name not in absent}
     return Fit(

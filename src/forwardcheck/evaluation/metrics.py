@@ -63,6 +63,12 @@ def resampled_values(tally: Tally, chosen: Mask, horizon: int) -> dict[str, Floa
     return {name: values[1:] + (exact[name] - values[0]) for name, values in drawn.items()}
 
 
+def trailing_values(tally: Tally, window: int) -> dict[str, Floats]:
+    """One value for each run of `window` days."""
+    totals = {name: np.insert(values, 0, 0, axis=0).cumsum(axis=0) for name, values in tally.sums.items()}
+    return _from_sums({name: total[window:] - total[:-window] for name, total in totals.items()})
+
+
 @np.errstate(invalid="ignore", divide="ignore")
 def _from_sums(sums: Mapping[str, Floats]) -> dict[str, Floats]:
     confusion, events, others = sums["confusion"], sums["events"], sums["others"]

@@ -16,6 +16,7 @@ OBSERVED = "observed"
 SETTLING = pd.Timedelta(minutes=30)
 # No exchange opens its next day before this hour (UTC) of the previous one.
 EARLIEST_NEXT_OPEN = pd.Timedelta(hours=21)
+LONGEST_BREAK = pd.Timedelta(days=7)  # assumed between observed days
 
 
 @cache
@@ -53,9 +54,14 @@ class Calendar:
             return pd.Timestamp(moment.date()) - pd.Timedelta(days=1)
         return self._hours.index[self._hours["close"] + SETTLING <= moment][-1]
 
-    def next_open(self, days: pd.DatetimeIndex, ahead: int = 1) -> pd.DatetimeIndex:
-        """The open (UTC) `ahead` sessions after each day. Unknown hours are taken at their earliest."""
+    def next_open(self, days: pd.DatetimeIndex) -> pd.DatetimeIndex:
+        """The first open (UTC) after each day. Unknown hours are taken at their earliest."""
         if self.name == OBSERVED:
-            return (days + EARLIEST_NEXT_OPEN + pd.Timedelta(days=ahead - 1)).tz_localize("UTC")
-        following = self._hours.index.searchsorted(days, side="right") + ahead - 1
-        return pd.DatetimeIndex(self._hours["open"].iloc[following])
+            return (days + EARLIEST_NEXT_OPEN).tz_localize("UTC")
+        return pd.DatetimeIndex(self._hours["open"].iloc[self._hours.index.searchsorted(days, side="right")])
+
+    def overdue_at(self, last: pd.Timestamp) -> pd.Timestamp:
+        """When a record that ends on `last` has missed the chance to forecast the next day in time."""
+        if self.name == OBSERVED:
+            return (last + LONGEST_BREAK).tz_localize("UTC")
+        return self.next_open(self._hours.index[self._hours.index > last][:1])[0]

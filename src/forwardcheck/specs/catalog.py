@@ -40,6 +40,11 @@ def shipped_specs() -> list[Spec]:
     return [load_spec(name) for name in SHIPPED]
 
 
+def default_specs() -> list[Spec]:
+    """What a new store runs: the shipped specs on the default calendar."""
+    return [spec for spec in shipped_specs() if spec.calendar == Spec.model_fields["calendar"].default]
+
+
 def to_toml(spec: Spec) -> str:
     return tomli_w.dumps(spec.content)
 
@@ -47,3 +52,15 @@ def to_toml(spec: Spec) -> str:
 def difference(frozen: Spec, changed: Spec) -> str:
     before, after = to_toml(frozen).splitlines(), to_toml(changed).splitlines()
     return "\n".join(difflib.unified_diff(before, after, "registered", "given", lineterm="", n=2))
+
+
+def derived(parent: Spec, name: str) -> Spec:
+    """A copy to change. The source's figures and the verdicts' constants belong to the parent alone."""
+    if name in SHIPPED or name == parent.name:
+        raise SpecError(f"{name} is taken. Give the new spec a name of its own.")
+    content = parent.content | {"name": name, "parent": parent.name, "reason": f"A variant of {parent.name}"}
+    content["claims"] = {
+        key: claim.model_dump(include={"text", "measure", "subject", "against"})
+        for key, claim in parent.claims.items()
+    }
+    return parse_spec(tomli_w.dumps(content | {"published": []}), name)

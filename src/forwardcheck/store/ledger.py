@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Annotated, Any, Self, TypeVar
 
@@ -68,12 +67,11 @@ def fetch_all(fetch: Callable[[Item], bytes], items: Iterable[Item]) -> list[byt
         return list(pool.map(fetch, items))
 
 
-@dataclass
 class Ledger:
-    store: Store
-    cache: Cache
-    entries: list[Entry] = field(default_factory=list)
-    hashes: list[str] = field(default_factory=list)
+    def __init__(self, store: Store, cache: Cache) -> None:
+        self.store, self.cache = store, cache
+        self.entries: list[Entry] = []
+        self.hashes: list[str] = []
 
     @classmethod
     def read(cls, store: Store, cache: Cache) -> Self:
@@ -98,7 +96,9 @@ class Ledger:
 
     def as_of(self, entry: Entry) -> Self:
         """The ledger as it stood when `entry` had just been committed."""
-        return replace(self, entries=self.entries[: entry.number], hashes=self.hashes[: entry.number])
+        earlier = type(self)(self.store, self.cache)
+        earlier.entries, earlier.hashes = self.entries[: entry.number], self.hashes[: entry.number]
+        return earlier
 
     def find(
         self, kind: str | None = None, spec: str | None = None, holding: str | None = None

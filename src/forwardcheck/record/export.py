@@ -1,0 +1,56 @@
+"""The record's tables, for use elsewhere."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from forwardcheck.errors import InputError
+from forwardcheck.evaluation.assessment import Assessment
+from forwardcheck.record.freezing import registrations
+from forwardcheck.record.markets import all_findings, read_market
+from forwardcheck.record.results import assess
+from forwardcheck.store.ledger import Ledger
+from forwardcheck.store.tables import read_latest
+
+LEADING = {
+    "forecasts": ["spec", "forecaster", "date", "ticker", "score", "p_*", "predicted", "outcome", "grade"],
+    "books": ["spec", "book", "date", "return", "exposure", "turnover", "cost"],
+}
+DERIVED: dict[str, Callable[[Assessment], pd.DataFrame]] = {
+    "forecasts": lambda assessment: assessment.forecasts,
+    "books": lambda assessment: assessment.books,
+}
+
+
+def export_table(ledger: Ledger, table: str, spec: str | None = None) -> pd.DataFrame:
+    """Tables from a simulated store say so in a last column."""
+    known = registrations(ledger)
+    if spec is not None and spec not in known:
+        raise InputError(
+            f"{spec} is not a spec of {ledger.store.location}. It has: {', '.join(known) or 'none'}."
+        )
+    if table == "bars":
+        rows = read_market(ledger).bars.sort_values(["date", "ticker"])
+    elif table == "findings":
+        rows = all_findings(ledger)
+    elif table in DERIVED:
+        market = read_market(ledger)
+        found = (assess(ledger, known[name], market) for name in known if spec in (None, name))
+        rows = _stacked(
+            [DERIVED[table](each).assign(spec=each.spec.name) for each in found if each], LEADING[table]
+        )
+    else:
+        stored = read_latest(ledger, f"{table}.parquet")
+        if stored is None:
+            raise InputError(
+                f"{ledger.store.location} has no {table} yet. Bring it up to date with `forwardcheck run`."
+            )
+        rows = stored if spec is None else stored[stored["spec"] == spec]
+    return rows.assign(simulated=True) if ledger.entries[0].details["source_kind"] == "simulated" else rows
+
+
+def _stacked(tables: list[pd.DataFrame], leading: list[str]) -> pd.DataFrame:
+    rows = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+    chances = [column for column in rows if column.startswith("p_")]
+    first = [name for column in leading for name in (chances if column == "p_*" else [column])]
+    return rows.reindex(columns=[*first, *rows.columns.drop(first, errors="ignore")])

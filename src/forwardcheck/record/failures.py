@@ -1,0 +1,34 @@
+"""Failures, as users read them and as the ledger keeps them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from forwardcheck import clock
+from forwardcheck.errors import ForwardcheckError
+from forwardcheck.store.ledger import Ledger, Raced
+
+Failures = list[tuple[str | None, str]]  # the spec, if it concerns one, and the message
+
+
+@contextmanager
+def isolated(spec: str, failures: Failures) -> Iterator[None]:
+    """Whatever goes wrong with one spec, its user's own code included, the others go on."""
+    try:
+        yield
+    except Raced:
+        raise
+    except Exception as error:
+        text = str(error) if isinstance(error, ForwardcheckError) else f"{type(error).__name__}: {error}"
+        failures.append((spec, text if text.startswith(spec) else f"{spec}: {text}"))
+
+
+def record_failures(ledger: Ledger, failures: Failures) -> None:
+    """Once a day is enough for the same failure. A store that was never opened stays empty."""
+    today = [
+        entry.details["message"]
+        for entry in ledger.find("failure")
+        if entry.time.date() == clock.now().date()
+    ]
+    for spec, message in failures:
+        if ledger.entries and message not in today:
+            ledger.commit("failure", {"message": message}, spec=spec)

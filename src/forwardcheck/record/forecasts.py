@@ -1,0 +1,98 @@
+"""Fits and forecasts in the store, and the grade that the ledger's clock gives each forecast."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from forwardcheck.engine.dataset import Dataset
+from forwardcheck.engine.fingerprint import fingerprint
+from forwardcheck.engine.fitting import Fit
+from forwardcheck.engine.schedule import Fold, forward_folds
+from forwardcheck.market.market import Market
+from forwardcheck.market.settlements import current_tickers
+from forwardcheck.record.freezing import Registration
+from forwardcheck.specs.schema import Spec
+from forwardcheck.store.ledger import Entry, Ledger
+from forwardcheck.store.tables import read_latest, read_parts, read_table, to_parquet
+
+GRADES = ("backfill", "live", "late")
+
+
+def stored_dataset(ledger: Ledger, spec: Spec, market: Market, modules: Collection[str]) -> Dataset:
+    """A dataset that keeps every universe which the store has already used."""
+    universes = read_latest(ledger, "universes.parquet", spec.name)
+    if universes is not None:
+        chosen_on = pd.to_datetime(universes["year"].astype(str))
+        universes["ticker"] = current_tickers(universes["ticker"], chosen_on, market.settlements)
+    return Dataset(spec, market, modules, universes)
+
+
+def due_folds(ledger: Ledger, spec: Spec, market: Market, until: pd.Timestamp | None) -> list[Fold]:
+    last = ledger.last("forecast", spec.name)
+    done = pd.Timestamp(last.details["last"]) if last else None
+    blocked = market.findings.loc[market.findings["action"] == "block", "date"].min()
+    days = market.settled[2]
+    days = days[days.slice_indexer(end=until)]
+    return forward_folds(days[~(days >= blocked)], pd.Timestamp(spec.cutoff), spec.refit, done)
+
+
+def fit_entry(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> Entry | None:
+    fits = ledger.find("forecast", spec.name, "thresholds.parquet")
+    return next((entry for entry in fits if pd.Timestamp(entry.details["fit_day"]) == day), None)
+
+
+def read_fit(ledger: Ledger, spec: Spec, entry: Entry) -> Fit:
+    files = {name: f"models/{name}.skops" for name in spec.forecasters}
+    return Fit(
+        pd.Timestamp(entry.details["fit_day"]),
+        read_table(ledger, entry, "thresholds.parquet").set_index("ticker"),
+        {name: ledger.get(entry, file) for name, file in files.items() if file in entry.objects},
+    )
+
+
+def commit_forecasts(ledger: Ledger, dataset: Dataset, fit: Fit, fold: Fold, forecasts: pd.DataFrame) -> None:
+    spec, objects = dataset.spec, {"forecasts.parquet": to_parquet(forecasts)}
+    if fit_entry(ledger, spec, fit.day) is None:
+        objects["thresholds.parquet"] = to_parquet(fit.thresholds.reset_index())
+        objects |= {f"models/{name}.skops": data for name, data in fit.models.items()}
+    used, stored = (
+        dataset.universes[dataset.universes["year"] <= fold.last.year],
+        ledger.last(None, spec.name, "universes.parquet"),
+    )
+    if len(used) and (stored is None or pd.Timestamp(stored.details["last"]).year < fold.last.year):
+        objects["universes.parquet"] = to_parquet(used)
+    details = {name: f"{day:%Y-%m-%d}" for name, day in vars(fold).items()} | {
+        "code": fingerprint(dataset.modules)
+    }
+    ledger.commit(
+        "forecast",
+        details,
+        spec=spec.name,
+        folder=f"forecasts/{spec.name}/{details['last']}",
+        objects=objects,
+    )
+
+
+def read_forecasts(ledger: Ledger, registration: Registration, market: Market) -> pd.DataFrame | None:
+    """All of a spec's forecasts, graded, under the names that their tickers have in the panel."""
+    spec = registration.spec
+    rows = read_parts(ledger, "forecasts.parquet", spec.name)
+    if rows is None or rows.empty:
+        return None
+    committed = pd.Series({entry.number: entry.time for entry in ledger.find("forecast", spec.name)})
+    day, days = pd.factorize(rows["date"])
+    deadline = market.calendar.next_open(days)
+    on_time = pd.DatetimeIndex(committed[rows["entry"].groupby(day).first()]) < deadline
+    backfill = (registration.entry.time >= deadline) | market.simulated
+    grade = np.select([backfill, on_time], [0, 1], 2)
+    if (market.settlements["kind"] == "rename").any():
+        renamed = current_tickers(rows["ticker"].astype("str"), rows["date"], market.settlements)
+        rows["ticker"] = renamed.astype("category")
+    return rows.assign(
+        forecaster=rows["forecaster"]
+        .cat.set_categories(list(spec.forecasters))
+        .cat.remove_unused_categories(),
+        predicted=rows["predicted"].cat.set_categories(spec.label.classes),
+        grade=pd.Categorical.from_codes(grade[day], GRADES),
+    )

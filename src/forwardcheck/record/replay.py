@@ -1,0 +1,103 @@
+"""Holds code by behaviour: rebuilds a stored day from the bars as then known, and names what moved."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from forwardcheck.cache import Cache
+from forwardcheck.engine.fingerprint import fingerprint
+from forwardcheck.engine.fitting import fit
+from forwardcheck.engine.forecasting import forecast
+from forwardcheck.errors import InputError, SpecError
+from forwardcheck.record.forecasts import fit_entry, stored_dataset
+from forwardcheck.record.freezing import registrations
+from forwardcheck.record.markets import read_market
+from forwardcheck.record.results import assess
+from forwardcheck.specs.schema import Spec
+from forwardcheck.store.ledger import Entry, Ledger
+from forwardcheck.store.tables import read_table
+
+TOLERANCE = 1e-4  # relative and absolute: above floating-point noise, below anything that a report prints
+
+
+def changed_code(ledger: Ledger, spec: Spec, modules: Collection[str]) -> dict[str, list[str | None]]:
+    """What differs from the code of the spec's last entry: name -> [then, now]."""
+    stamped = [entry for entry in ledger.find(spec=spec.name) if "code" in entry.details]
+    now = fingerprint(modules)
+    then = stamped[-1].details["code"] if stamped else now
+    return {
+        name: [then.get(name), now.get(name)]
+        for name in sorted(then | now)
+        if then.get(name) != now.get(name)
+    }
+
+
+def hold_code(ledger: Ledger, spec: Spec, modules: Collection[str], accept: str | None) -> None:
+    """Records new code that behaves as the old did, or whose change the user accepts. Stops any other."""
+    changed, last = changed_code(ledger, spec, modules), ledger.find("forecast", spec.name)[-1]
+    moved = replay_day(ledger, spec, pd.Timestamp(last.details["last"]), modules) + replay_metrics(
+        ledger, spec
+    )
+    if moved and not accept:
+        raise SpecError(
+            f"{spec.name} is stopped: {', '.join(changed)} changed, and a replay of {last.details['last']} "
+            f"no longer matches the record: {'; '.join(moved)}. Restore the earlier code, or go on with "
+            '--accept-change "REASON", which every later report will list.'
+        )
+    details = {
+        "code": fingerprint(modules),
+        "changed": changed,
+        "moved": moved,
+        "reason": accept if moved else None,
+    }
+    ledger.commit("code", details, spec=spec.name)
+
+
+def replay_day(ledger: Ledger, spec: Spec, day: pd.Timestamp, modules: Collection[str]) -> list[str]:
+    entries = ledger.find("forecast", spec.name)
+    entry = next((e for e in entries if e.details["first"] <= f"{day:%Y-%m-%d}" <= e.details["last"]), None)
+    if entry is None:
+        span = f"{entries[0].details['first']} to {entries[-1].details['last']}" if entries else "none"
+        raise InputError(
+            f"{spec.name} has no forecast of {day:%Y-%m-%d}. Choose one of its trading days: {span}."
+        )
+    fit_day = pd.Timestamp(entry.details["fit_day"])
+    fitted = fit_entry(ledger, spec, fit_day) or entry
+    then, at_fit = ledger.as_of(entry), ledger.as_of(fitted)
+    dataset = stored_dataset(at_fit, spec, read_market(at_fit), modules)
+    refit = fit(dataset, fit_day, Cache())
+    if then.last("market") != at_fit.last("market"):
+        dataset = stored_dataset(then, spec, read_market(then), modules)
+    stored, again = read_table(ledger, entry, "forecasts.parquet"), forecast(dataset, refit, day, day)
+    # A forecaster that was left out then, for want of its extra, has nothing to match.
+    again = again[again["forecaster"].isin(stored["forecaster"].unique())]
+    return list(_differences(stored[stored["date"] == day], again, ["forecaster", "ticker"]))
+
+
+def replay_metrics(ledger: Ledger, spec: Spec, report: Entry | None = None) -> list[str]:
+    """Recomputes the metrics of a report, by default the latest, from row-level forecasts."""
+    report = report or ledger.last("report")
+    if report is None:
+        return []
+    then, stored = ledger.as_of(report), read_table(ledger, report, "metrics.parquet")
+    stored = stored[stored["spec"] == spec.name]
+    assessment = assess(then, registrations(then)[spec.name], read_market(then)) if len(stored) else None
+    if assessment is None:
+        return []
+    keys = ["subject", "scope", "metric"]
+    # A metric that the report did not have yet is no change.
+    return list(_differences(stored[[*keys, "value"]], assessment.metrics.merge(stored[keys]), keys))
+
+
+def _differences(stored: pd.DataFrame, again: pd.DataFrame, keys: Sequence[str]) -> Iterator[str]:
+    old, new = (table.astype(dict.fromkeys(keys, str)).set_index(list(keys)) for table in (stored, again))
+    if len(unmatched := old.index.symmetric_difference(new.index)):
+        yield f"{len(unmatched)} rows came or went, such as {' '.join(unmatched[0])}"
+    old, new = old.align(new, join="inner", axis=0)
+    for column in old.select_dtypes("floating"):
+        before, after = old[column], new.get(column, np.nan * old[column])
+        moved = ~np.isclose(before, after, rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True)
+        if moved.any():
+            worst = (before - after).abs().fillna(np.inf)[moved].idxmax()
+            yield f"{column} moved in {moved.sum()} rows, most for {' '.join(worst)} ({before[worst]:.4g} to {after[worst]:.4g})"
