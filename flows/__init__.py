@@ -1,1 +1,8 @@
-"""Prefect flows."""
+"""Prefect flows. Their parameters are plain values, because Prefect stores them as JSON."""
+
+import os
+
+# Prefect reads these when it is first imported.
+os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_ENABLED", "true")
+os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "180")
+os.environ.setdefault("PREFECT_LOGGING_EXTRA_LOGGERS", "forwardcheck")

@@ -1,1 +1,38 @@
-"""The command line."""
+"""The command line. Commands import what they need when they run, so that the quick ones stay quick."""
+
+import sys
+
+import typer
+
+from forwardcheck.cli import reading, research, running, specs
+from forwardcheck.errors import ForwardcheckError
+
+app = typer.Typer(
+    help="Checks published equity-risk models forward, every trading day, against one-line rules.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    running.demo,
+    running.run,
+    reading.status,
+    reading.report,
+    reading.export,
+    research.validate,
+    research.study,
+):
+    app.command()(command)
+app.add_typer(specs.app, name="spec")
+
+
+def main() -> None:
+    try:
+        app()
+    except ForwardcheckError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"Error: {error}. Check that the path exists and can be written, and that the disk has space."
+        )

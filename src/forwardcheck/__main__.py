@@ -1,0 +1,3 @@
+from forwardcheck.cli import main
+
+main()

@@ -1,0 +1,39 @@
+"""Commands that need no store."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from forwardcheck.cli.common import SourceOption, show_progress
+
+OutOption = Annotated[Path, typer.Option(help="The folder to write to.")]
+
+
+def validate(
+    source: Annotated[str, typer.Argument(help="A file or folder of bars, or any other source.")],
+    out: OutOption,
+    calendar: Annotated[str, typer.Option(help="An exchange_calendars code, such as XNYS.")] = "observed",
+) -> None:
+    """Read and check bars: writes bars.csv as read, findings.csv and index.html."""
+    show_progress()
+    from forwardcheck.expectations.inspection import inspect_source
+    from forwardcheck.report.validation import require_apart, write_validation
+    from forwardcheck.settings import load_settings
+
+    require_apart(source, out)
+    as_read, market = inspect_source(source, calendar, load_settings())
+    typer.echo(write_validation(source, as_read, market, out))
+
+
+def study(
+    spec: Annotated[str, typer.Argument(help="A shipped spec or a file.")],
+    out: OutOption,
+    source: SourceOption = None,
+) -> None:
+    """Walk a spec forward before its cutoff: writes metrics.csv and index.html."""
+    show_progress()
+    from forwardcheck.flows.study import study as study_flow
+
+    study_flow(spec, str(out), source)
+    typer.echo(out / "index.html")

@@ -1,0 +1,130 @@
+"""Claims in plain words: who is ahead, by how much, and whether that is settled."""
+
+import math
+import textwrap
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from forwardcheck.evaluation.assessment import Assessment
+from forwardcheck.market.panel import YEAR
+from forwardcheck.report.figures import INK, MODEL_COLOURS, Gallery, Plot, date_ticks
+from forwardcheck.report.wording import number
+from forwardcheck.specs.book_ids import MATCHED
+from forwardcheck.specs.schema import ClaimSpec
+
+# What each side's value is called, its format, and the format of a lead.
+UNITS = {
+    "top_hits": ("hit rate", ".1%", ".1%"),
+    "accuracy": ("accuracy", ".1%", ".1%"),
+    "brier": ("Brier", ".4f", ".4f"),
+    "average_precision": ("PR-AUC", ".3f", ".3f"),
+    "return": ("return a year", ".1%", ".1%"),
+    "variance": ("volatility", ".1%", ".2%"),
+}
+COLUMNS = 3
+
+
+def claim_rows(assessment: Assessment) -> list[dict[str, Any]]:
+    spec, verdicts = assessment.spec, assessment.verdicts.set_index(["claim", "scope"])
+    rows = []
+    for name, claim in spec.claims.items():
+        found, live = verdicts.loc[name, "all"], verdicts.loc[name, "live"]
+        sides = [_forecaster(side) for side in (claim.subject, claim.against)]
+        rows.append(
+            {
+                "spec": spec.name,
+                "claim": name,
+                "text": claim.text,
+                "source_says": claim.source_says,
+                "published": claim.published,
+                "after_holdout": any(
+                    spec.forecasters[s].after_holdout for s in sides if s in spec.forecasters
+                ),
+                **_lead(claim, found, sides),
+                "verdict": found["verdict"] or None,
+                "live_verdict": live["verdict"] or None,
+                "outlook": _outlook(claim, found),
+                **{key: int(found[key]) for key in ("days", "days_backfill", "days_live", "days_late")},
+            }
+        )
+    return rows
+
+
+def claim_plot(gallery: Gallery, assessment: Assessment, prefix: str) -> list[Plot]:
+    names = list(assessment.paths["claim"].unique())
+    caption = (
+        "Each claim's mean daily edge so far, and the interval that must clear zero for a verdict. "
+        "Above zero favours the claim. The interval is unbounded for the first 126 days."
+    )
+    height = 2.4 * math.ceil(len(names) / COLUMNS)
+    return (
+        [gallery.draw(f"{prefix}-claims", caption, partial(_paths, assessment, names), True, height)]
+        if names
+        else []
+    )
+
+
+def _forecaster(side: str) -> str:
+    if side.endswith(MATCHED):
+        return "matched equal weight"
+    parts = side.split("/")
+    return parts[1] if len(parts) == 3 else parts[0]
+
+
+def _lead(claim: ClaimSpec, found: Any, sides: list[str]) -> dict[str, Any]:
+    estimate = float(found["estimate"])
+    if math.isnan(estimate):
+        return {"estimate": None, "ahead": None, "holds": None, "lead": "", "values": "", "agrees": None}
+    values, scale = np.array([found["subject_value"], found["against_value"]]), 1.0
+    if claim.measure == "return":
+        values, scale = values * YEAR, YEAR
+    elif claim.measure == "variance":  # a gap in variance over the sum of the volatilities is their gap
+        values = np.sqrt(values * YEAR)
+        scale = YEAR / (values.sum() or 1)
+    unit, level, gap = UNITS[claim.measure]
+    order = 1 if estimate >= 0 else -1
+    low, high = (order * scale * np.array([found["so_far_low"], found["so_far_high"]]))[::order]
+
+    def points(value: float) -> str:
+        return number(value, gap).removesuffix("%")
+
+    lead = f"by {points(order * scale * estimate)}{' points' if gap.endswith('%') else ''}"
+    return {
+        "estimate": estimate,
+        "ahead": sides[::order][0] if estimate else "level",
+        "holds": estimate > 0,
+        "lead": lead + (f" ({points(low)} to {points(high)})" if np.isfinite(low) else ""),
+        "values": f"{unit} " + " against ".join(number(value, level) for value in values[::order]),
+        "agrees": None if claim.source_says == "untested" else (estimate > 0) == (claim.source_says == "yes"),
+    }
+
+
+def _outlook(claim: ClaimSpec, found: Any) -> str:
+    if not found["verdict"]:
+        return (
+            "no daily loss to test" if claim.measure == "average_precision" else "the spec has no constants"
+        )
+    needed = found["days_needed"]
+    if found["verdict"] != "undecided" or math.isnan(needed):
+        return ""
+    return f"about {float(f'{needed:.2g}'):,.0f} more days" if needed <= 100 * YEAR else "over a century more"
+
+
+def _paths(assessment: Assessment, names: list[str], figure: Figure) -> None:
+    grid = figure.subplots(math.ceil(len(names) / COLUMNS), min(len(names), COLUMNS), squeeze=False).ravel()
+    for axes in grid[len(names) :]:
+        axes.set_visible(False)
+    for axes, name in zip(grid, names, strict=False):
+        path = assessment.paths[assessment.paths["claim"] == name].replace([np.inf, -np.inf], np.nan)
+        axes.fill_between(path["date"], path["low"], path["high"], color=MODEL_COLOURS[0], alpha=0.18, lw=0)
+        axes.plot(path["date"], path["estimate"], color=MODEL_COLOURS[0])
+        axes.axhline(0, color=INK, lw=0.8)
+        axes.set_title(textwrap.fill(assessment.spec.claims[name].text, 50))
+        # The first few days' means are wild, and would flatten the rest.
+        settled = np.r_[0, path[["estimate", "low", "high"]].iloc[len(path) // 8 :].to_numpy().ravel()]
+        if (span := np.nanmax(settled) - np.nanmin(settled)) > 0:
+            axes.set_ylim(np.nanmin(settled) - span / 8, np.nanmax(settled) + span / 8)
+    date_ticks(grid)

@@ -1,0 +1,78 @@
+"""The daily report: scores the record, draws the page, and commits both."""
+
+import json
+from typing import Any
+
+import pandas as pd
+
+from forwardcheck import clock
+from forwardcheck.evaluation.assessment import Assessment
+from forwardcheck.evaluation.metrics import METRIC_COLUMNS
+from forwardcheck.evaluation.verdicts import VERDICT_TYPES
+from forwardcheck.market.market import Market
+from forwardcheck.record.freezing import registrations
+from forwardcheck.record.markets import all_findings
+from forwardcheck.record.results import assess
+from forwardcheck.record.status import SUMMARY
+from forwardcheck.report.claims import claim_plot
+from forwardcheck.report.data import data_section
+from forwardcheck.report.figures import Gallery
+from forwardcheck.report.pages import render
+from forwardcheck.report.sections import book_blocks, fallback_share, forecast_block
+from forwardcheck.report.summary import summarise
+from forwardcheck.store.ledger import Ledger
+from forwardcheck.store.tables import read_latest, to_parquet
+
+RUNS_SHOWN = 15  # of each check; `export findings` has them all
+
+
+def commit_report(ledger: Ledger, market: Market) -> dict[str, Any]:
+    known, gallery = registrations(ledger), Gallery(market.simulated)
+    assessments = {name: found for name, each in known.items() if (found := assess(ledger, each, market))}
+    summary = summarise(ledger, market, known, assessments)
+    page = render(
+        "daily.html",
+        summary=summary,
+        simulated=market.simulated,
+        known=known,
+        studies={name: _study(gallery, ledger, each) for name, each in assessments.items()},
+        data=data_section(gallery, market, all_findings(ledger), RUNS_SHOWN),
+        ledger=ledger,
+        now=clock.now(),
+    )
+    metrics = [each.metrics for each in assessments.values()] or [
+        pd.DataFrame(columns=["spec", *METRIC_COLUMNS])
+    ]
+    verdicts = [each.verdicts for each in assessments.values()] or [pd.DataFrame(columns=list(VERDICT_TYPES))]
+    objects = {
+        "index.html": page.encode(),
+        SUMMARY: json.dumps(summary).encode(),
+        "metrics.parquet": to_parquet(pd.concat(metrics)),
+        "verdicts.parquet": to_parquet(pd.concat(verdicts)),
+    } | {f"plots/{plot.name}.png": plot.png for plot in gallery.plots}
+    ledger.commit(
+        "report", {"through": summary["through"]}, folder=f"reports/{summary['through']}", objects=objects
+    )
+    return summary
+
+
+def _study(gallery: Gallery, ledger: Ledger, assessment: Assessment) -> dict[str, Any]:
+    name = assessment.spec.name
+    return {
+        "claim_plots": claim_plot(gallery, assessment, name),
+        "books": book_blocks(gallery, assessment, name),
+        "forecasts": forecast_block(gallery, assessment, name),
+        "defence": assessment.defence,
+        "fallback_share": fallback_share(assessment),
+        "rankings": _rankings(read_latest(ledger, "universes.parquet", name), assessment),
+    }
+
+
+def _rankings(universes: pd.DataFrame | None, assessment: Assessment) -> dict[str, list[int]]:
+    """The years that each way of ranking chose the universe in."""
+    if universes is None:
+        return {}
+    by_cap = (universes["ranking"] == "market cap").groupby(universes["year"]).any()
+    by_cap = by_cap[by_cap.index >= (assessment.spec.start or assessment.spec.history_start).year]
+    ways = {"dollar volume": list(by_cap.index[~by_cap]), "market cap": list(by_cap.index[by_cap])}
+    return {way: years for way, years in ways.items() if years}

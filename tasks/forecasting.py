@@ -1,0 +1,84 @@
+"""Register specs, fit them when due, and forecast."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from forwardcheck import forecasters
+from forwardcheck.cache import Cache
+from forwardcheck.engine.dataset import Dataset
+from forwardcheck.engine.fitting import Fit, fit
+from forwardcheck.engine.forecasting import forecast
+from forwardcheck.engine.schedule import Fold
+from forwardcheck.market.market import Market
+from forwardcheck.record import replay
+from forwardcheck.record.failures import Failures, isolated
+from forwardcheck.record.forecasts import commit_forecasts, due_folds, fit_entry, read_fit, stored_dataset
+from forwardcheck.record.plan import Plan
+from forwardcheck.specs.schema import Spec
+from forwardcheck.tasks import log, step
+
+
+@step
+def admit_specs(plan: Plan, market: Market) -> tuple[list[Spec], Failures]:
+    """The new specs that can be frozen, and why the others cannot."""
+    admitted: list[Spec] = []
+    refusals: Failures = []
+    for spec in plan.new:
+        log.info("%s: checking that it can run on these bars", spec.name)
+        with isolated(spec.name, refusals):
+            plan.admit(spec, market)
+            admitted.append(spec)
+    return admitted, refusals
+
+
+@step
+def fit_models(dataset: Dataset, day: pd.Timestamp, cache: Cache, gates: bool) -> Fit:
+    return fit(dataset, day, cache, gates)
+
+
+def fits(dataset: Dataset, days: Sequence[pd.Timestamp], cache: Cache, gates: bool) -> Iterator[Fit]:
+    for name, remedy in forecasters.left_out(dataset.spec).items():
+        log.warning("%s: %s is left out: it %s", dataset.spec.name, name, remedy)
+    for number, day in enumerate(days, 1):
+        log.info("%s: fitting on %s (%d of %d)", dataset.spec.name, day.date(), number, len(days))
+        yield fit_models(dataset, day, cache, gates)
+
+
+def walk(
+    dataset: Dataset, folds: Sequence[Fold], cache: Cache, gates: bool
+) -> Iterator[tuple[Fit, pd.DataFrame]]:
+    """Each fold's fit and forecasts, with no store behind them."""
+    for fold, fitted in zip(
+        folds, fits(dataset, [fold.fit_day for fold in folds], cache, gates), strict=True
+    ):
+        yield fitted, forecast(dataset, fitted, fold.first, fold.last)
+
+
+@step
+def hold_code(plan: Plan, spec: Spec, accept_change: str | None) -> None:
+    log.info("%s: the code has changed, so its last day is being replayed", spec.name)
+    replay.hold_code(plan.ledger, spec, plan.settings.modules, accept_change)
+
+
+def catch_up(
+    plan: Plan, spec: Spec, market: Market, until: pd.Timestamp | None, accept_change: str | None
+) -> None:
+    """Commits fold by fold, so that an interrupted run keeps what it has finished."""
+    ledger, modules = plan.ledger, plan.settings.modules
+    if replay.changed_code(ledger, spec, modules):
+        hold_code(plan, spec, accept_change)
+    if not (folds := due_folds(ledger, spec, market, until)):
+        return
+    dataset = stored_dataset(ledger, spec, market, modules)
+    stored = [fit_entry(ledger, spec, fold.fit_day) for fold in folds]
+    due = [fold.fit_day for fold, entry in zip(folds, stored, strict=True) if entry is None]
+    fresh = fits(dataset, due, ledger.cache, gates=True)
+    for fold, entry in zip(folds, stored, strict=True):
+        append_forecasts(plan, dataset, read_fit(ledger, spec, entry) if entry else next(fresh), fold)
+
+
+@step
+def append_forecasts(plan: Plan, dataset: Dataset, fitted: Fit, fold: Fold) -> None:
+    commit_forecasts(plan.ledger, dataset, fitted, fold, forecast(dataset, fitted, fold.first, fold.last))
+    log.info("%s: forecast %s to %s", dataset.spec.name, fold.first.date(), fold.last.date())
