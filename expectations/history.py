@@ -20,7 +20,7 @@ NOISE = 1e-6  # vendors round to about seven digits
 
 def starts(name: Ints) -> Flags:
     """Whether each row is the first of its name."""
-    return np.diff(name, prepend=-1) != 0
+    return np.diff(name, prepend=-1).astype(bool)
 
 
 def run_lengths(begins: Flags) -> Ints:
@@ -35,7 +35,7 @@ def following(name: Ints, day: Ints, end: int) -> Ints:
 
 
 class History:
-    """Arrays with one entry per bar on the calendar. `name` and `day` are positions in `tickers` and `days`."""
+    """One array entry per bar on the calendar. `name` and `day` are positions in `tickers` and `days`."""
 
     def __init__(
         self,

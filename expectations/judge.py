@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from forwardcheck.expectations.rules import SCOPES, Expectation, Rule, parse_suites
+from forwardcheck.expectations.rules import SCOPES, Expectation, Null, Rule, parse_suites
 from forwardcheck.market.findings import findings_at, no_findings
 
 EVERY_ROW = {
@@ -21,18 +21,21 @@ EVERY_ROW = {
 @cache
 def _context() -> Any:
     import great_expectations as gx  # takes seconds, which commands that validate nothing are spared
+    from great_expectations.data_context.types.base import ProgressBarsConfig
 
     context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = gx.data_context.types.base.ProgressBarsConfig(globally=False)
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
     return context
 
 
 def _unexpected(expectation: Expectation, values: pd.Series) -> pd.Index:
     from great_expectations.core.batch import Batch
-    from great_expectations.execution_engine import PandasExecutionEngine
+    from great_expectations.execution_engine.pandas_execution_engine import PandasExecutionEngine
     from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
     from great_expectations.validator.validator import Validator
 
+    if not isinstance(expectation, Null) and values.hasnans:
+        values = values.dropna()  # they pass anyway, and Great Expectations is slow to leave them out
     # A data source would fingerprint the frame twice, which takes three times as long as the test itself.
     validator = Validator(
         PandasExecutionEngine(), data_context=_context(), batches=[Batch(values.to_frame())]

@@ -27,7 +27,7 @@ def unavailable(history: History) -> pd.DataFrame:
 def exits(
     history: History, bars: pd.DataFrame, moves: pd.DataFrame, delistings: pd.DataFrame
 ) -> pd.DataFrame:
-    """Who is gone and who came back. A halted bar shows that a name is still listed; a defective one does not."""
+    """Who is gone and who came back. A halted bar keeps a name listed; a defective one does not."""
     end = len(history.days)
 
     def cell(table: pd.DataFrame) -> pd.Series:

@@ -34,7 +34,7 @@ def findings_at(
 
 
 def merge_runs(findings: pd.DataFrame, days: pd.DatetimeIndex) -> pd.DataFrame:
-    """Consecutive sessions of one ticker, check and action as one row, with its first day's detail and value."""
+    """Consecutive sessions of one ticker, check and action as one row, detailed as on its first day."""
     same = ["ticker", "check", "action"]
     ordered = findings.sort_values([*same, "date"], ignore_index=True)
     session = pd.Series(days.get_indexer(ordered["date"]))

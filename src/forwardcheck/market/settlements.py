@@ -1,4 +1,4 @@
-"""A user's dated answers to findings: splits, closures, renames, delisting prices and moves that were real."""
+"""A user's dated answers to findings: splits, closures, renames, delisting prices and real moves."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -71,7 +71,7 @@ def _of_kind(settlements: pd.DataFrame, kind: str) -> pd.DataFrame:
 
 
 def current_tickers(tickers: pd.Series, dates: pd.Series, settlements: pd.DataFrame) -> pd.Series:
-    """The panel's name for each ticker as it was used on its date. A renamed name goes by its latest symbol."""
+    """The panel's name for each ticker as it was used on its date. A company goes by its latest symbol."""
     for rename in _of_kind(settlements, "rename").itertuples():
         tickers = tickers.mask((tickers == rename.ticker) & ~(dates >= rename.date), rename.new_ticker)
     return tickers

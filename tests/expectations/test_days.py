@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from forwardcheck.market.calendar import Calendar
+from forwardcheck.market.settlements import settle
+from forwardcheck.market.sources.base import PRICES
+from forwardcheck.market.stored import no_bars
+from tests.expectations.markets import DAYS, checked, listed, members, quiet_bars, rows, settlements
+
+
+def repeat(bars, tickers, day):
+    columns = [*PRICES, "volume"]
+    bars.loc[rows(bars, tickers, day), columns] = bars.loc[rows(bars, tickers, day - 1), columns].to_numpy()
+
+
+@pytest.mark.parametrize(("cutoff", "action"), [(DAYS[9], "block"), (DAYS[40], "note"), (None, "note")])
+def test_faults_of_a_day_block_only_after_the_cutoff(cutoff, action):
+    bars = quiet_bars(length=41)
+    repeat(bars, "ABCDE", 30)
+    bars = bars[~(rows(bars, "A", 10) | rows(bars, "BCD", 20) | rows(bars, "ABCDE", 40))]
+    findings, panel = checked(bars, DAYS[:41], required=["A"], cutoff=cutoff)
+    of_days = findings[findings["scope"] == "day"]
+    faults = {10: "required_absent", 20: "most_codes_absent", 30: "repeated_day", 40: "no_bars"}
+    assert listed(of_days) == [(day, "", check, action) for day, check in faults.items()]
+    assert of_days["detail"].str.contains("settle it as a closure").all()
+    assert of_days["detail"].iloc[0].startswith("No bar with prices for A.")
+    assert not panel.tradable.iloc[30].any()
+
+
+def test_a_day_of_empty_prices_waits_and_is_no_suspension():
+    bars = quiet_bars()
+    bars.loc[rows(bars, "ABCD", 59), PRICES] = np.nan
+    findings, panel = checked(bars, cutoff=DAYS[0])
+    assert listed(findings)[0] == (59, "", "most_codes_absent", "block")
+    assert set(findings["check"][1:]) == {"invalid_price"}
+    assert panel.tradable.iloc[59].tolist() == [False] * 4 + [True]
+
+
+def test_an_exchange_closure_is_no_fault():
+    days = Calendar("XNYS").sessions(pd.to_datetime(["2025-01-06", "2025-01-13"]))
+    bars = quiet_bars("A", 5).assign(date=pd.to_datetime([f"2025-01-{day}" for day in (6, 7, 8, 10, 13)]))
+    assert checked(bars, days, cutoff=days[0])[0].empty
+
+
+def test_an_unknown_closure_blocks_until_it_is_declared():
+    bars = quiet_bars()
+    bars = bars[bars["date"] != DAYS[30]]
+    assert listed(checked(bars, cutoff=DAYS[0])[0]) == [(30, "", "no_bars", "block")]
+    bars, _, days = settle(bars, None, DAYS[:60], settlements((30, "", "closure", np.nan)))
+    findings, panel = checked(bars, days, cutoff=DAYS[0])
+    assert findings.empty
+    assert panel.returns.loc[DAYS[31]].notna().all()
+
+
+def test_bars_off_the_calendar_are_listed():
+    findings, _ = checked(quiet_bars(), DAYS[:60].delete(30))
+    assert listed(findings) == [(30, "", "off_calendar", "quarantine")]
+    assert findings["value"].item() == 5
+
+
+def test_halts_in_a_market_of_three_do_not_block():
+    bars = quiet_bars("ABC")
+    findings, _ = checked(bars[~rows(bars, "AB", 30)], cutoff=DAYS[0])
+    assert listed(findings) == [(30, "A", "missing", "note"), (30, "B", "missing", "note")]
+
+
+def test_a_single_ticker_repeats_only_if_its_bar_has_a_range():
+    bars = quiet_bars("A")
+    bars.loc[rows(bars, "A", 19), PRICES] = 100.0
+    repeat(bars, "A", 20)
+    repeat(bars, "A", 30)
+    findings, _ = checked(bars, cutoff=DAYS[0])
+    assert listed(findings) == [(30, "", "repeated_day", "block"), (30, "A", "repeated_bar", "quarantine")]
+
+
+def test_years_with_only_an_index_are_no_fault():
+    bars = quiet_bars("ABCDI")
+    membership = members(*((ticker, 0, None) for ticker in "ABCD"))
+    bars = bars[~rows(bars, "ABCD", 0, 29)]
+    assert checked(bars, membership=membership, required=["I"], cutoff=DAYS[0])[0].empty
+
+
+def test_a_source_that_never_gave_a_bar_blocks():
+    findings, _ = checked(no_bars(), DAYS[:2], required=["SPY"], cutoff=DAYS[0])
+    assert listed(findings) == [(0, "", "no_bars", "note"), (1, "", "no_bars", "block")]
