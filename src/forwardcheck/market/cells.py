@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ MISSING = "(?i)(|[-\u2013\u2014.]+|na[nt]?|n[/.][ad][.]?|null|none|<na>|#[a-z/0 
 CURRENCY = r"(?i)(US|CA?|AU?|HK|R)?[$€£¥₹৳₩]|USD|EUR|GB[PX]|CHF|JPY|CAD|AUD|INR|BDT|Tk\.?|Rs\.?"
 MAGNITUDES = {"%": "e-2", "k": "e3", "m": "e6", "mn": "e6", "b": "e9", "bn": "e9", "t": "e12"}
 EITHER_MARK = r"[1-9]\d{0,2}[.,]\d{3}"
+EMPTY, NULL = pa.scalar("", pa.large_string()), pa.scalar(None, pa.large_string())
 INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\u200e\u200f\ufeff]")
 
 
@@ -38,7 +40,7 @@ def tidy(cell: object) -> str:
 
 def canonical_ticker(text: str) -> str:
     """BRK.B, brk/b and BRK-B.US are BRK-B. Other suffixes name exchanges, as in VOD.L, and stay."""
-    ticker = re.sub(r'^="(.*)"$|^\'', r"\1", tidy(text)).upper().removesuffix(".US")
+    ticker = re.sub(r'^="(.*)"$|^\'', r"\1", tidy(text)).upper().rstrip(".").removesuffix(".US")
     return re.sub(r"^([A-Z]{1,5})[./_ ]([ABC])(?=$|\.)", r"\1-\2", ticker)
 
 
@@ -74,8 +76,8 @@ def _text_cells(cells: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(cells):
         return cells.iloc[:0]
     if cells.dtype == object:  # a spreadsheet's column, in which some cells are numbers already
-        cells = cells[[type(cell) not in (int, float) for cell in cells]]
-    return cells.astype("str").fillna("")
+        cells = cells[[type(cell) not in (int, float, Decimal) for cell in cells]]
+    return cells if cells.dtype == "str" and not cells.hasnans else cells.astype("str").fillna("")
 
 
 def _shows_decimal(mark: str, other: str) -> str:
@@ -88,7 +90,7 @@ def _shows_decimal(mark: str, other: str) -> str:
 def _uses_decimal_comma(texts: list[pd.Series], setting: bool | None) -> bool:
     for rows in (20, None):  # the first rows nearly always tell
         for text in texts:
-            cells = pa.array(text.iloc[:rows])
+            cells = pa.array(text.array[:rows])
             point, comma = (
                 pc.sum(pc.match_substring_regex(cells, _shows_decimal(*marks))).as_py()
                 for marks in (".,", ",.")
@@ -105,9 +107,9 @@ def _uses_decimal_comma(texts: list[pd.Series], setting: bool | None) -> bool:
 
 
 def _cast(text: pd.Series) -> pd.Series:
-    cells = pa.array(text)
-    values = pc.cast(pc.if_else(pc.equal(cells, ""), None, cells), pa.float64())
-    return pd.Series(np.array(values), text.index, name=text.name)
+    cells = pa.array(text.array)
+    values = pc.cast(pc.if_else(pc.equal(cells, EMPTY), NULL, cells), pa.float64())
+    return pd.Series(np.array(values), text.index, name=text.name, copy=False)
 
 
 def _parse(text: pd.Series, comma: bool) -> pd.Series:
@@ -118,7 +120,8 @@ def _parse(text: pd.Series, comma: bool) -> pd.Series:
     plain = text.copy()
     odd = ~text.str.fullmatch(rf"-?\d+({mark}\d+)?")
     bare = _undecorated(text[odd])
-    number = rf"(?i)[-+]?((\d+|\d{{1,3}}({thousands}\d{{2,3}})*{thousands}\d{{3}})({mark}\d*)?|{mark}\d+)(e[-+]?\d+)?"
+    whole = rf"\d+|\d{{1,3}}({thousands}\d{{2,3}})*{thousands}\d{{3}}"
+    number = rf"(?i)[-+]?(({whole})({mark}\d*)?|{mark}\d+)(e[-+]?\d+)?"
     refuse_any(
         ~bare.str.fullmatch(rf"{number}|[-+]?inf(inity)?|"),
         text,

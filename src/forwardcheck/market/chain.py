@@ -46,8 +46,7 @@ def chain(stored: pd.DataFrame, pulled: pd.DataFrame) -> Chained:
     for name in (*PRICES, "traded_close", "copies"):
         changed |= _differs(was[name], now[name], PRICE_NOISE)
     at = np.flatnonzero(changed & known)
-    had, has = (sum(_usable(bars[name][at]) * 1 for name in (*PRICES, "close")) for bars in (was, now))
-    changed[at[has < had]] = False  # a bar that has lost prices does not replace a better one
+    changed[at] = _completeness(now, at) >= _completeness(was, at)
     rows = new.assign(**now).astype({"copies": "int64"})[changed]
 
     unanchored = np.setdiff1d(
@@ -69,6 +68,12 @@ def chain(stored: pd.DataFrame, pulled: pd.DataFrame) -> Chained:
 
 def _usable(values: Floats) -> npt.NDArray[np.bool_]:
     return (values > 0) & (values < np.inf)
+
+
+def _completeness(bars: dict[str, Floats], at: Rows) -> Floats:
+    """A bar that has lost values never replaces a fuller one. The close outweighs all the rest."""
+    present = [*(_usable(bars[name][at]) for name in PRICES), ~np.isnan(bars["volume"][at])]
+    return np.array([1.0, 1.0, 1.0, 5.0, 1.0]) @ np.array(present)
 
 
 def _differs(old: Floats, new: Floats, noise: float) -> npt.NDArray[np.bool_]:
@@ -117,7 +122,7 @@ def _beside(before: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.
 
 
 def _carried(before: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """A revised return moves all later prices. Bars absent from the pull move along, keeping their returns."""
+    """A revised return moves all later prices. Bars absent from the pull move too, and keep their returns."""
     old, new = _beside(before, rows)
     shift = (new["close"] / old["close"])[old["seen"]]
     by_ticker = shift.groupby(old["ticker"])
@@ -163,7 +168,7 @@ def _seams(before: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     return both.loc[seam, ["date", "ticker"]].assign(
         check=NO_OVERLAP,
         action="quarantine",
-        detail="the pull shares no day with the stored bars, so this return is unknown; deliver some stored days too",
+        detail="the return is unknown: the pull shares no day with the stored bars; deliver those too",
         scope="return",
         value=(both["close"] / by_ticker["close"].shift() - 1)[seam],
     )

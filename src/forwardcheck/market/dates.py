@@ -1,23 +1,31 @@
 """Dates in any spelling, as the day on the exchange's own wall clock. The host's zone plays no part."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from dateutil import parser
 
 from forwardcheck import clock
 from forwardcheck.market.cells import MISSING, refuse_any, tidy
 
 NO_DATE = re.compile(rf"{MISSING}|present|current|ongoing")
+ISO = re.compile(r"\d{4}-\d\d-\d\d")
 IN_FIGURES = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b,?(.*)")
 UNIX_EPOCH, SPREADSHEET_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
 NOT_A_TIME = np.iinfo(np.int64).min
 
 
 def read_dates(cells: pd.Series, day_first: bool | None) -> pd.Series:
+    if cells.dtype == "str" and len(cells) and ISO.fullmatch(str(cells.iloc[0])):
+        with suppress(pa.ArrowInvalid):
+            days = pa.array(cells.array).cast(pa.date32()).cast(pa.timestamp("us"))
+            return pd.Series(np.array(days), cells.index, name=cells.name)
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     if distinct.dtype.kind == "M":
         stamps = pd.DatetimeIndex(distinct).tz_localize(None).as_unit("us")
@@ -29,10 +37,12 @@ def read_dates(cells: pd.Series, day_first: bool | None) -> pd.Series:
             if bad.any():
                 refuse_any(pd.Series(bad[codes], cells.index), cells, problem)
 
-        fits_month, fits_day = (as_month_first != NOT_A_TIME), (as_day_first != NOT_A_TIME)
-        refuse(~fits_month & ~fits_day & (blank == 0), "is not a date. Write it as in 2024-01-31.")
-        if fits_day.sum() != fits_month.sum() or (day_first is None and (fits_day != fits_month).any()):
-            day_first = bool(fits_day.sum() > fits_month.sum())
+        unreadable = (as_month_first == NOT_A_TIME) & (as_day_first == NOT_A_TIME) & (blank == 0)
+        refuse(unreadable, "is not a date. Write it as in 2024-01-31.")
+        if (as_month_first != as_day_first).any() and (
+            shown := shows_day_first(distinct.tolist())
+        ) is not None:
+            day_first = shown
         if day_first is None:
             refuse(
                 as_month_first != as_day_first,
@@ -47,13 +57,23 @@ def read_dates(cells: pd.Series, day_first: bool | None) -> pd.Series:
     return pd.Series(_days(stamps).to_numpy()[codes], cells.index, name=cells.name)
 
 
+def shows_day_first(cells: Iterable[object]) -> bool | None:
+    """The order that most of the dates which fit only one order have, if there are any."""
+    votes = [
+        month == NOT_A_TIME
+        for month, day, _ in map(_readings, cells)
+        if (month == NOT_A_TIME) != (day == NOT_A_TIME)
+    ]
+    return 2 * sum(votes) > len(votes) if votes else None
+
+
 def _days(stamps: pd.DatetimeIndex) -> pd.DatetimeIndex:
     """An eastern midnight written in UTC falls on the day before: weeks then have Sundays and no Fridays."""
     days = stamps.normalize()
     late = (stamps.hour >= 13) & (stamps.minute % 30 == 0)
     if not late.any():
         return days
-    weekdays = stamps.dayofweek[late]
+    weekdays = stamps.day_of_week[late]
     if (weekdays >= 5).sum() > 4 * (weekdays == 4).sum():
         return days.where(~late, days + pd.Timedelta(days=1))
     return days

@@ -12,7 +12,7 @@ from forwardcheck.errors import InputError
 from forwardcheck.market.actions import apply_actions
 from forwardcheck.market.cells import Spelling, canonical_ticker, tidy
 from forwardcheck.market.sheets import Sheet
-from forwardcheck.market.sources.base import BAR_COLUMNS
+from forwardcheck.market.sources.base import BAR_COLUMNS, PRICES
 from forwardcheck.market.tables import (
     DATE,
     TICKER,
@@ -79,8 +79,8 @@ COLUMNS = [
 ]
 NOT_DAILY = re.compile(r"(?i)[WMQY]|\d+ ?(m|min|h|wk?|mo)|weekly|monthly")
 FILLER = re.compile(
-    r"(?i)(?<![^\s_-])(historical|history|(stock )?prices?|data|daily|eod|ohlcv?|bars|quotes|export|copy|1d|\(\d+\)"
-    r"|(19|20)\d\d(-?\d\d-?\d\d)?|us_d)(?![^\s_-])"
+    r"(?i)(?<![^\s_-])(historical|history|(stock )?prices?|data|daily|eod|ohlcv?|bars|quotes|export|copy"
+    r"|1d|\(\d+\)|(19|20)\d\d(-?\d\d-?\d\d)?|us_d)(?![^\s_-])"
 )
 MARKETS = {"US", "USA", "UK", "EU", "DSE", "NYSE", "NSE", "LSE", "CRSP", "WRDS", "CSV", "ALL"}
 
@@ -95,28 +95,46 @@ def read_bars(paths: Sequence[Path], spelling: Spelling = UNSETTLED) -> pd.DataF
             if len(tables) == 1:
                 _require_own_ticker(path, tables[0]["ticker"])
         parts += tables
-    bars = apply_actions(pd.concat(parts, ignore_index=True))
+    bars = apply_actions(pd.concat(parts, ignore_index=True).drop(columns=["time", "per"], errors="ignore"))
     return bars[[*BAR_COLUMNS, *bars.columns.difference(BAR_COLUMNS)]]
 
 
 def _by_ticker(sheet: Sheet) -> Iterator[tuple[str | None, Sheet]]:
     """Splits a table whose header has a row of tickers, or takes the ticker from a line above it."""
-    below = [[tidy(cell) for cell in row] for row in sheet.body.head(2).to_numpy(object)]
-    dated = [bool(row) and plain(row[0]) in ("date", "datetime") and not any(row[1:]) for row in below]
+    below = [[tidy(cell) for cell in row] for row in sheet.body.iloc[:2].to_numpy(object)]
+    dated = [bool(row) and plain(row[0]) in ("date", "datetime") and not any(row[1:3]) for row in below]
     labels = ("ticker", "symbol", "symbols", *[""] * any(dated))
     for skipped, row in [(1, row) for row in below[:1]] + [(0, row) for row in sheet.above[-1:]]:
-        named = [at for at, name in enumerate(sheet.header) if name and at]
-        if row and plain(row[0]) in labels and named and all(at < len(row) and row[at] for at in named):
+        header = sheet.header
+        if any(dated):
+            header, row = _unmerged(header, row), _unmerged(row, header)
+        named = [at for at, cell in enumerate(row[: len(header)]) if at and cell]
+        if (
+            len(named) > len(PRICES)
+            and len(set(row)) < len(named)
+            and plain(row[0]) in labels
+            and row != sheet.header
+        ):
             body = sheet.body.iloc[skipped + any(dated) :]
             for ticker in dict.fromkeys(row[at] for at in named):
                 own = [at for at in named if row[at] == ticker]
+                if len(own) == 1:  # a column of the user's own remarks
+                    continue
                 cells = body[[0, *own]].set_axis(range(len(own) + 1), axis=1)
                 if len(own) < len(named):  # side by side, every name has a row for every date
                     cells = cells[(cells.iloc[:, 1:].notna() & (cells.iloc[:, 1:] != "")).any(axis=1)]
-                yield ticker, replace(sheet, header=["Date", *(sheet.header[at] for at in own)], body=cells)
+                yield ticker, replace(sheet, header=["Date", *(header[at] for at in own)], body=cells)
             return
     titles = (re.fullmatch(r"(?i)(?:ticker|symbol)[:\s]+(\S+)\s*", " ".join(row)) for row in sheet.above)
     yield next((title[1] for title in titles if title), None), sheet
+
+
+def _unmerged(row: list[str], other: list[str]) -> list[str]:
+    """A workbook's merged heading is in its first cell only."""
+    filled = row[:1]
+    for cell, beside in zip(row[1:], other[1:], strict=False):
+        filled.append(filled[-1] if beside and not cell else cell)
+    return filled
 
 
 def _bars(path: Path, sheet: Sheet, ticker: str | None, spelling: Spelling) -> pd.DataFrame:
@@ -125,8 +143,10 @@ def _bars(path: Path, sheet: Sheet, ticker: str | None, spelling: Spelling) -> p
     unnamed = "ticker" not in bars and ticker is None
     if "ticker" not in bars:
         bars["ticker"] = pd.Series(canonical_ticker(ticker or _ticker_in_name(path)), bars.index, dtype="str")
-    _require_daily(bars, sheet.body[found["date"]])
-    if unnamed and len(bars.drop_duplicates(["date", "close"])) > 1.5 * bars["date"].nunique() + 1:
+    days = np.unique(bars["date"].unique().to_numpy())
+    _require_daily(bars, days, sheet.body[found["date"]])
+    crowd = 1.5 * len(days) + 1
+    if unnamed and len(bars) > crowd and len(bars.drop_duplicates(["date", "close"])) > crowd:
         raise InputError("has several bars a day and no ticker column. Add one headed ticker.")
     if "split" in bars:
         if "adj_close" not in bars and plain(sheet.header[found["split"]]) == "stocksplits":
@@ -135,14 +155,13 @@ def _bars(path: Path, sheet: Sheet, ticker: str | None, spelling: Spelling) -> p
         else:
             # Vendors of as-traded prices write 1 on a day without a split; Yahoo writes 0.
             bars["as_traded"] = float((bars["split"] == 1).any())
-    return bars.drop(columns=["time", "per"], errors="ignore")
+    return bars
 
 
-def _require_daily(bars: pd.DataFrame, stamps: pd.Series) -> None:
+def _require_daily(bars: pd.DataFrame, days: np.ndarray, stamps: pd.Series) -> None:
     if "per" in bars and (other := [per for per in bars["per"].unique() if NOT_DAILY.fullmatch(per)]):
         raise InputError(f"holds bars of period {other[0]}, not daily bars. Export daily bars.")
-    days = np.sort(bars["date"].unique())
-    if "time" in bars or stamps.nunique() > 1.5 * len(days):
+    if len(bars) > 1.5 * len(days) and ("time" in bars or stamps.nunique() > 1.5 * len(days)):
         moments = bars.filter(["ticker", "date", "time"]).assign(stamp=stamps).drop_duplicates()
         if len(moments) > 1.5 * len(moments.drop_duplicates(["ticker", "date"])):
             raise InputError("holds minute or hourly bars, not daily bars. Export daily bars.")

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,8 @@ MAX_BYTES = 2 * 10**9
 MAX_WORKBOOK_BYTES = 100 * 10**6
 MAX_ROWS = 30_000_000
 HEADER_WITHIN = 50  # rows
+SEPARATORS = ",;\t| "
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "cp1252"]
 
 Score = Callable[[Sequence[str]], int]  # how many wanted columns a row names
 
@@ -93,20 +96,20 @@ def _workbook(path: Path, score: Score) -> Sheet:
 
 
 def _text(path: Path, score: Score) -> Sheet:
-    decoded = charset_normalizer.from_path(path).best()
+    decoded = charset_normalizer.from_path(path, threshold=1.0, cp_isolation=ENCODINGS).best()
     if decoded is None:
         raise InputError("is not text. Save it as CSV, xlsx or Parquet, with that extension.")
     text = str(decoded)
-    lines = list(itertools.islice(io.StringIO(text[:100_000], newline=""), HEADER_WITHIN))
+    lines = list(itertools.islice(io.StringIO(text[:30_000], newline=""), HEADER_WITHIN))
     opening = " ".join("".join(lines).split())[:160]
-    splits = {separator: _tidy_rows([_split(line, separator) for line in lines]) for separator in ",;\t| "}
-    separator = max(splits, key=lambda separator: max(map(score, splits[separator]), default=0))
-    top = splits[separator]
     if not opening or opening.lower().startswith(("{", "[{", "<!", "<?", "<html")):
         raise InputError(f"holds a message or a page, not a table: {opening!r}. Download it again.")
-    at = _header_row(top, score)
-    if not score(top[at]):
+    worded = [at for at, line in enumerate(lines) if len(re.sub(r"\D+", "", line)) < len(line) / 3]
+    points = {(at, mark): score(_split(lines[at], mark)) for at in worded for mark in SEPARATORS}
+    if not any(points.values()):
         return Sheet([], [opening], pd.DataFrame())
+    at, separator = max(points, key=points.__getitem__)
+    top = _tidy_rows([_split(line, separator) for line in lines[: at + 1]])
     data = pa.py_buffer(text.encode())[len("".join(lines[: at + 1]).encode()) :]
     return Sheet(top[:at], top[at], _rows(data, separator, len(top[at]), first=at + 2), separator)
 
@@ -136,7 +139,8 @@ def _rows(data: pa.Buffer, separator: str, width: int, first: int) -> pd.DataFra
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
     )
     numbers = pd.RangeIndex(first, first + len(table) + len(uneven))
-    body = table.to_pandas().set_axis(range(width), axis=1).set_axis(numbers.difference(list(uneven)))
+    cells = {position: pd.array(column, dtype="str") for position, column in enumerate(table.columns)}
+    body = pd.DataFrame(cells, numbers.difference(list(uneven)) if uneven else numbers, copy=False)
     last = uneven.get(numbers[-1]) or (body.iat[-1, -1] if len(body) else "")
     if "\n" in last.strip() and data.to_pybytes().count(b'"') % 2:
         raise InputError(f"row {numbers[-1]} opens a quote that never closes. Close or remove it.")

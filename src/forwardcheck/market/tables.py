@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from forwardcheck.errors import InputError
@@ -20,7 +21,7 @@ from forwardcheck.market.cells import (
     refuse_any,
     tidy,
 )
-from forwardcheck.market.dates import read_dates
+from forwardcheck.market.dates import read_dates, shows_day_first
 from forwardcheck.market.sheets import Sheet, load_sheet
 
 __all__ = ["DATE", "TICKER", "Column", "Spelling", "read_table"]
@@ -93,12 +94,17 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def open_sheet(path: Path, columns: Sequence[Column]) -> Sheet:
-    return load_sheet(path, lambda row: len(locate([cell for cell in row if cell], columns)))
+    meant = {plain(synonym): column for column in columns for synonym in (column.name, *column.synonyms)}
+
+    def score(row: Sequence[str]) -> int:
+        return len({meant[name].name for cell in row for name in _meanings(cell) if name and name in meant})
+
+    return load_sheet(path, score)
 
 
 @lru_cache(maxsize=10_000)
 def plain(name: str) -> str:
-    return re.sub(r"^\d\. |[\W_]", "", name.casefold())
+    return re.sub(r"^\d\. |[\W_]", "", tidy(name).casefold())
 
 
 def _meanings(name: str) -> tuple[str, str]:
@@ -118,10 +124,10 @@ def locate(header: Sequence[str], columns: Sequence[Column]) -> dict[str, list[i
     for column in columns:
         taken = {position for positions in found.values() for position in positions}
         for synonym in map(plain, (column.name, *column.synonyms)):
-            if positions := free[0].get(synonym) or free[1].get(synonym):
-                if taken.isdisjoint(positions):
-                    found[column.name] = positions if synonym else positions[:1]
-                    break
+            positions = free[0].get(synonym) or free[1].get(synonym)
+            if positions and taken.isdisjoint(positions):
+                found[column.name] = positions if synonym else positions[:1]
+                break
     return found
 
 
@@ -142,11 +148,15 @@ def read_columns(sheet: Sheet, columns: Sequence[Column], spelling: Spelling) ->
     # Where commas separate the cells, the custom is a decimal point.
     comma = False if spelling.decimal_comma is None and sheet.separator == "," else spelling.decimal_comma
     values = dict(zip(numeric, read_numbers([cells[column] for column in numeric], comma), strict=True))
+    dated = [raw for column, raw in cells.items() if column.type == "date"]
+    shown = shows_day_first(pd.concat(dated).unique().tolist()) if len(dated) > 1 else None
     for column, raw in cells.items():
         if column.type == "date":
-            values[column] = read_dates(raw, spelling.day_first)
+            values[column] = read_dates(raw, spelling.day_first if shown is None else shown)
         elif column.type != "number":
             values[column] = read_text(raw, canonical_ticker if column.type == "ticker" else str)
+        if column.type == "ticker":
+            refuse_any(values[column].str.contains(r"[\t\r\n]"), raw, "is not one ticker. Correct the cell.")
         if column.key:
             empty = values[column] == "" if column.type in ("text", "ticker") else values[column].isna()
             refuse_any(empty, raw, f"gives no {column.name}. Fill it in, or remove the row.")
@@ -156,25 +166,29 @@ def read_columns(sheet: Sheet, columns: Sequence[Column], spelling: Spelling) ->
 def _data_rows(sheet: Sheet, present: dict[Column, int]) -> pd.DataFrame:
     """Without empty rows, repeated headers, units, totals and footnotes."""
     body = sheet.body
-    blank = body
+    dates = (body[position] for column, position in present.items() if column.type == "date")
+    if any(cells.dtype == "str" and cells.str.match(r"\d[\d./-]{7}").all() for cells in dates):
+        return body
+    blank = np.arange(len(body))
     for position in present.values():
         if len(blank):
-            cells = blank[position]
+            cells = body[position] if len(blank) == len(body) else body[position].iloc[blank]
             worded = cells.dtype in ("str", object)
-            blank = blank[cells.isna() | (cells.astype("str").str.strip() == "") if worded else cells.isna()]
-    body = body.drop(blank.index) if len(blank) else body
-    suspects = [*range(min(EDGE, len(body))), *range(max(EDGE, len(body) - EDGE), len(body))]
-    if body[0].dtype in ("str", object) and len(body):
-        first = body[0].astype("str")
-        labelled = (first == sheet.header[0]) if sheet.header[0] else False
-        suspects += (first.str.contains("otal", regex=False) | labelled).to_numpy().nonzero()[0].tolist()
-    rows = body.iloc[sorted(set(suspects))]
+            empty = cells.astype("str").str.fullmatch(r"\s*", na=True) if worded else cells.isna()
+            blank = blank[empty.to_numpy()]
+    rows = np.delete(np.arange(len(body)), blank)
+    suspects = {*rows[:EDGE], *rows[-EDGE:]}
+    if len(rows) and body[0].dtype in ("str", object):
+        labelled = body[0].astype("str").str.contains("otal|OTAL", na=False)
+        if sheet.header[0]:
+            labelled |= body[0] == sheet.header[0]
+        suspects.update(rows[labelled.to_numpy()[rows]])
     furniture = [
-        number
-        for number, row in zip(rows.index, rows.to_numpy(object), strict=True)
-        if _is_furniture([tidy(cell) for cell in row], sheet.header, present, number in body.index[:2])
+        at
+        for at, row in zip(suspects, body.take(list(suspects)).to_numpy(object), strict=True)
+        if _is_furniture([tidy(cell) for cell in row], sheet.header, present, leading=at in rows[:2])
     ]
-    return body.drop(furniture) if furniture else body
+    return body.take(np.setdiff1d(rows, furniture, assume_unique=True)) if furniture or len(blank) else body
 
 
 def _is_furniture(row: list[str], header: list[str], present: dict[Column, int], leading: bool) -> bool:
@@ -184,6 +198,8 @@ def _is_furniture(row: list[str], header: list[str], present: dict[Column, int],
     )
     filled = [cell for cell in row if cell]
     if row == header or (len(filled) == 1 and re.match(r"```|#|\S+\s+\S+\s+\S|\S+: ", filled[0])):
+        return True
+    if all(set(cell) == {"-"} for cell in filled):
         return True
     if leading and any(re.fullmatch(r"\d\d?:\d\d", date) for date in dates):
         return True  # a time in place of the date: the day was still trading
@@ -197,6 +213,6 @@ def _is_furniture(row: list[str], header: list[str], present: dict[Column, int],
     unnamed = all(re.fullmatch(r"|-|[(\[].*|text|string", ticker) for ticker in tickers)
     return (
         leading
-        and not re.search(r"\d", "".join(units).replace("000", ""))
+        and not any(re.search(r"[2-9]|1(?!,?000)|^0$", unit) for unit in units)
         and len(units) >= (1 if unnamed else 2)
     )

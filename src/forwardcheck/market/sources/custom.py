@@ -63,11 +63,12 @@ class CustomSource:
             raise SourceError(f"{self._reference}{call}: {error}") from error
         except Exception as error:
             raise SourceError(
-                f"{self._reference}{call} failed with {type(error).__name__}: {error}. Correct the class, or run again."
+                f"{self._reference}{call} failed with {type(error).__name__}: {error}. "
+                "Correct the class, or run again."
             ) from error
 
 
-def _checked(table: object, required: Sequence[str], optional: Sequence[str]) -> pd.DataFrame:
+def _checked(table: pd.DataFrame, required: Sequence[str], optional: Sequence[str]) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame):
         raise SourceError(f"gave {type(table).__name__}. Give a pandas DataFrame with {', '.join(required)}.")
     if absent := [name for name in required if name not in table]:

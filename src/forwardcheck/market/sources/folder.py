@@ -1,5 +1,6 @@
 """The user's own files: one file of bars, or a folder of them with optional side tables."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,8 +41,8 @@ SECTORS = [
     Column("sector", "text", ("gics sector", "industry"), required=False),
     Column("instrument_type", "text", ("security type", "asset type", "type"), required=False),
 ]
-SIDE_TABLES = ("membership", "market_caps", "sectors", "instruments")
-NOT_BARS = {*map(plain, SIDE_TABLES), "settlements", "holdings", "readme", "license", "notes"}
+SIDE_TABLES = ("members(hips?)?|constituents", "marketcaps?", "sectors?", "instruments?")
+NOT_BARS = "|".join([*SIDE_TABLES, "settlements", "holdings", "readme", "licen[cs]e", "notes"])
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class FolderSource:
         return bars if wanted.all() else bars[wanted].reset_index(drop=True)
 
     def _side_table(self, name: str) -> Path | None:
-        paths = [path for path in _tables(self.path, "*") if plain(path.stem) == plain(name)]
+        paths = [path for path in _tables(self.path, "*") if re.fullmatch(name, plain(path.stem))]
         if len(paths) > 1:
             raise InputError(f"{self.path}: both {paths[0].name} and {paths[1].name} are there. Keep one.")
         return paths[0] if paths else None
@@ -80,7 +81,7 @@ class FolderSource:
             folder for folder in self.path.iterdir() if folder.name.lower() == "bars" and folder.is_dir()
         ]
         found = _tables(inner[0], "**/*") if inner else _tables(self.path, "*")
-        paths = [path for path in found if plain(path.stem) not in NOT_BARS]
+        paths = [path for path in found if not re.fullmatch(NOT_BARS, plain(path.stem))]
         if not paths:
             raise InputError(
                 f"{self.path}: no files of bars. Put CSV, Parquet or xlsx files in it, or in bars/."

@@ -1,0 +1,167 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from forwardcheck.errors import InputError
+from forwardcheck.market.chain import chain, no_bars
+from forwardcheck.market.layouts import read_bars
+
+HEADER = "Date,Open,High,Low,Close,Volume"
+ONE_BAR = f"{HEADER}\n2024-01-31,10,12,9,11,1500\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="ACME.csv"):
+        (tmp_path / name).write_text(content, encoding="utf-8")
+        return read_bars([tmp_path / name])
+
+    return read
+
+
+def flat(extra, *rows):
+    """A file of consecutive days from rows of close, volume and the `extra` columns."""
+    lines = [
+        f"2024-01-{15 + day},{close},{close},{close},{close},{','.join(map(str, rest))}"
+        for day, (close, *rest) in enumerate(rows)
+    ]
+    return "\n".join([f"{HEADER},{extra}", *lines])
+
+
+def returns(bars):
+    return chain(no_bars(), bars).rows["close"].pct_change().tolist()[1:]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ONE_BAR,
+        '"Date","Price","Open","High","Low","Vol.","Change %"\n"01/31/2024","11","10","12","9","1.5K","1%"',
+        'date,Close/Last,volume,open,high,low\n16:00,1,1,1,1,1\n2024/01/31,$11,"1,500",$10,$12,$9',
+        "<TICKER>,<PER>,<DATE>,<TIME>,<OPEN>,<HIGH>,<LOW>,<CLOSE>,<VOL>\nACME.US,D,20240131,000000,10,12,9,11,1500",
+        "Price,Close,High,Low,Open,Volume\nTicker,ACME,ACME,ACME,ACME,ACME\nDate,,,,,\n2024-01-31,11,12,9,10,1500",
+        ",1. open,2. high,3. low,4. close,5. volume\n2024-01-31,10,12,9,11,1500",
+        "v,vw,o,c,h,l,t,n\n1500,10.5,10,11,12,9,1706677200000,7",
+        "Name,Symbol,Date,Prev Close,Open Price,High Price,Low Price,Last Price,Close Price,Volume\n"
+        "Acme Inc,acme,31-Jan-2024,8,10,12,9,11.5,11,1500",
+    ],
+)
+def test_layouts_are_known_by_meaning(read, content):
+    assert read(content).to_numpy().tolist() == [[pd.Timestamp("2024-01-31"), "ACME", 10, 12, 9, 11, 1500]]
+
+
+@pytest.mark.parametrize(
+    ("name", "ticker"),
+    [
+        ("aapl.us.txt", "AAPL"),
+        ("aapl_us_d.csv", "AAPL"),
+        ("AAPL Stock Price History (1).csv", "AAPL"),
+        ("daily_BRK.B_2020.csv", "BRK-B"),
+        ("0700.HK.csv", "0700.HK"),
+        ("^NDX.csv", "^NDX"),
+        ("DOW_OLD.csv", "DOW_OLD"),
+        ("DATA.csv", "DATA"),
+    ],
+)
+def test_the_ticker_comes_from_the_file_name(read, name, ticker):
+    assert read(ONE_BAR, name)["ticker"].tolist() == [ticker]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
+@pytest.mark.parametrize("levels", [["Price", "Ticker"], ["Ticker", "Price"]])
+def test_tickers_side_by_side(tmp_path, levels, suffix):
+    columns = pd.MultiIndex.from_product([HEADER.split(",")[1:], ["AAA", "BBB"]], names=["Price", "Ticker"])
+    wide = pd.DataFrame(
+        [[1.0, np.nan] * 5, [2.0, 3.0] * 5], pd.bdate_range("2024-01-30", periods=2, name="Date"), columns
+    )
+    path = tmp_path / f"download.{suffix}"
+    getattr(wide.reorder_levels(levels, axis=1).sort_index(axis=1), f"to_{suffix.replace('xlsx', 'excel')}")(
+        path
+    )
+    assert read_bars([path])[["ticker", "close"]].to_numpy().tolist() == [["AAA", 1], ["AAA", 2], ["BBB", 3]]
+
+
+def stamped(stamps, tail=""):
+    return "\n".join([HEADER + tail, *(f"{stamp},1,1,1,{row + 1},1" for row, stamp in enumerate(stamps))])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (stamped(pd.date_range("2024-01-31 09:30", periods=9, freq="min")), "minute or hourly"),
+        (stamped([f"2024-01-31,09:3{minute}" for minute in range(9)]).replace("Date", "Date,Time"), "minute"),
+        (stamped(pd.date_range("2024-01-01", periods=9, freq="W")), "weekly"),
+        (stamped(pd.date_range("2024-01-01", periods=9, freq="BME")), "monthly"),
+        (stamped(["2024-01-31"] * 9), "no ticker column"),
+        ('{"Note": "Our standard rate limit is 25 requests per day."}', "rate limit is 25"),
+        (f"Symbol:,OTHER\n{ONE_BAR}", "named for ACME but holds bars of OTHER"),
+    ],
+)
+def test_what_is_not_daily_bars_of_that_ticker_is_refused(read, content, message):
+    with pytest.raises(InputError, match=f"ACME.csv: .*{message}"):
+        read(content)
+
+
+def test_defects_are_left_in(read):
+    bars = read(
+        ONE_BAR + "2024-01-31,10,12,9,11,1500\n2024-02-01,0,0,0,0,0\n2024-02-02,null,null,null,null,null"
+    )
+    np.testing.assert_equal(bars["close"].tolist(), [11, 11, 0, np.nan])
+
+
+def test_a_dividend_is_part_of_the_return_and_counts_once(read):
+    content = flat("Dividend", (22.5, 1, 0), (22.24, 1, 0.22))
+    bars = read(content + "\n" + content.splitlines()[-1])
+    assert returns(bars) == pytest.approx([-0.0018], abs=5e-5)
+    assert bars["traded_close"].isna().all()
+
+
+def test_prices_that_yfinance_adjusted_are_not_adjusted_again(read):
+    bars = read(flat("Dividends,Stock Splits", (22.28, 1, 0, 0), (22.24, 1, 0.22, 0)))
+    assert returns(bars) == pytest.approx([22.24 / 22.28 - 1])
+    assert "traded_close" not in bars
+
+
+@pytest.mark.parametrize("ratio", [4, 1.05, 0.1])
+def test_both_customs_for_splits_give_the_same_market(read, ratio):
+    as_traded = read(flat("divCash,splitFactor", (100, 10, 0, 1), (101 / ratio, 10 * ratio, 0, ratio)))
+    adjusted = read(
+        flat("dividend,split", (100 / ratio, 10 * ratio, 0, 0), (101 / ratio, 10 * ratio, 0, ratio))
+    )
+    for bars in (as_traded, adjusted):
+        stored = chain(no_bars(), bars).rows
+        assert returns(bars) == pytest.approx([0.01])
+        assert stored["traded_close"].tolist() == pytest.approx([100, 101 / ratio])
+        assert stored["volume"][0] == pytest.approx(stored["volume"][1])
+        assert stored["dollar_volume"].tolist() == pytest.approx([1000, 1010])
+
+
+def test_later_actions_change_no_earlier_row(read):
+    rows = [(100, 1, 0, 1), (99, 1, 1, 1), (50, 2, 0, 2), (48, 2, 2, 1), (480, 1, 0, 0.1)]
+    whole = read(flat("dividend,split", *rows))
+    for count in range(1, len(rows)):
+        pd.testing.assert_frame_equal(
+            read(flat("dividend,split", *rows[:count])), whole[:count], check_exact=True
+        )
+
+
+def test_real_exports(real_data):
+    for path in (real_data / "formats").iterdir():
+        if path.name.startswith("bad_") or "MINUTE" in path.name:
+            with pytest.raises(InputError, match=r"a message or a page|holds bars of CDW|minute"):
+                read_bars([path])
+        else:
+            bars = read_bars([path])
+            assert len(bars) >= len(path.read_bytes().splitlines()) - 3
+            assert bars.notna().all(axis=None)
+            assert (bars["high"] >= bars["low"]).all()
+
+
+def test_real_actions_give_yahoos_own_adjustment(real_data, tmp_path):
+    vendor = pd.read_parquet(real_data / "us/with_actions.parquet")
+    vendor.drop(columns="adj_close").to_parquet(tmp_path / "bars.parquet")
+    bars = read_bars([tmp_path / "bars.parquet"])
+    ours, theirs = (table.groupby("ticker")["adj_close"].pct_change() for table in (bars, vendor))
+    assert (ours - theirs).abs().max() < 0.002  # Yahoo reinvests at the close before, not the one after
+    traded = bars.set_index(["ticker", "date"])["traded_close"]
+    assert traded["AAPL"]["2020-08-28":"2020-08-31"].tolist() == pytest.approx([499.23, 129.04], abs=0.005)
