@@ -227,3 +227,10 @@ def test_any_spelling_reads_back_exactly(tmp_path_factory, rows, separator, date
     pd.DataFrame(spelled, columns=["date", "ticker", "price"])[order].to_csv(path, sep=separator, index=False)
     table = read_table(path, COLUMNS, Spelling(dates.startswith("%d"), marks[1] == ","))
     assert list(zip(table["date"].dt.date, table["ticker"], table["price"], strict=True)) == rows
+
+
+def test_a_first_row_of_round_numbers_is_not_taken_for_units(read):
+    table = read(
+        "ticker,price,shares\n,USD,000s\nAAA,1000,1000\n", [TICKER, PRICE, Column("shares", "number")]
+    )
+    assert table.to_numpy().tolist() == [["AAA", 1000, 1000]]

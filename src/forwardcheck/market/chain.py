@@ -73,7 +73,7 @@ def _usable(values: Floats) -> npt.NDArray[np.bool_]:
 def _completeness(bars: dict[str, Floats], at: Rows) -> Floats:
     """A bar that has lost values never replaces a fuller one. The close outweighs all the rest."""
     present = [*(_usable(bars[name][at]) for name in PRICES), ~np.isnan(bars["volume"][at])]
-    return np.array([1.0, 1.0, 1.0, 5.0, 1.0]) @ np.array(present)
+    return np.asarray(np.dot([1.0, 1.0, 1.0, 5.0, 1.0], present), float)
 
 
 def _differs(old: Floats, new: Floats, noise: float) -> npt.NDArray[np.bool_]:

@@ -211,8 +211,5 @@ def _is_furniture(row: list[str], header: list[str], present: dict[Column, int],
         return True
     units = [cell for cell in dates + numbers if not re.fullmatch(rf"{MISSING}|present|current", cell)]
     unnamed = all(re.fullmatch(r"|-|[(\[].*|text|string", ticker) for ticker in tickers)
-    return (
-        leading
-        and not any(re.search(r"[2-9]|1(?!,?000)|^0$", unit) for unit in units)
-        and len(units) >= (1 if unnamed else 2)
-    )
+    has_figures = any(re.search(r"\d", unit.replace("000", "", 1)) for unit in units)
+    return leading and not has_figures and len(units) >= (1 if unnamed else 2)
