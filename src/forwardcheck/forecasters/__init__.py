@@ -24,6 +24,14 @@ KINDS = {
     "tree": "estimators.Tree",
     "xgboost": "estimators.XGBoost",
     "forest": "forest.Forest",
+    "threshold_logistic": "challengers.ThresholdLogistic",
+    "volatility_regression": "challengers.VolatilityRegression",
+    "anomaly": "alarms.Anomaly",
+    "switch": "alarms.Switch",
+    "garch": "garch.Garch",
+    "hmm": "hmm.HiddenMarkov",
+    "gru": "recurrent.GRU",
+    "lstm": "recurrent.LSTM",
 }
 
 
@@ -53,9 +61,25 @@ def build(spec: Spec, entry: ForecasterSpec, modules: Collection[str] = ()) -> F
         raise SpecError(f"{spec.name}: the params of {entry.kind} are wrong: {describe(error)}.") from None
     if kind.inputs is None and not forecaster.features:
         raise SpecError(f"{spec.name}: {entry.kind} has no features. List them, there or for the whole spec.")
+    if unused := [option for option in kind.ignores if getattr(entry, option)]:
+        raise SpecError(f"{spec.name}: {unused[0]} does not apply to {entry.kind}. Remove it.")
     if strays := set(entry.signed_log) - set(forecaster.features):
         raise SpecError(f"{spec.name}: signed_log names {min(strays)}, which {entry.kind} does not read.")
+    for name in forecaster.consults:
+        other = forecaster.consulted[name] = build(spec, _consulted(spec, entry, name), modules)
+        forecaster.features = tuple(dict.fromkeys(forecaster.features + other.features))
     return forecaster
+
+
+def _consulted(spec: Spec, entry: ForecasterSpec, name: str) -> ForecasterSpec:
+    place = f"{spec.name}: {entry.kind} consults {name}"
+    if (other := spec.forecasters.get(name)) is None:
+        raise SpecError(f"{place}, which is not a forecaster. Name one of: {', '.join(spec.forecasters)}.")
+    if other.kind == entry.kind or other.grid or other.calibration:
+        raise SpecError(f"{place}, which is tuned, calibrated or itself a {entry.kind}. Name a plain one.")
+    if remedy := left_out(spec).get(name):
+        raise SpecError(f"{place}, which {remedy}.")
+    return other
 
 
 def is_probabilistic(entry: ForecasterSpec) -> bool:

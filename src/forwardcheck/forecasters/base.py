@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
 
 from forwardcheck.labels.base import Floats, Integers, Label, Mask
+from forwardcheck.labels.forward_volatility import ForwardVolatility
+from forwardcheck.labels.next_day_state import NextDayState
 from forwardcheck.specs.schema import ForecasterSpec, Part
+
+ROW_OPTIONS = ("prune", "winsorise", "signed_log", "balanced", "smote")
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,10 @@ class Rows:
     @property
     def classes(self) -> int:
         return int(self.thresholds.shape[1]) + 1
+
+    @property
+    def horizon(self) -> int:
+        return cast("NextDayState | ForwardVolatility", self.label).spec.horizon
 
     def matrix(self, features: Sequence[str]) -> Floats:
         return np.column_stack([self.history[feature][self.day, self.name] for feature in features])
@@ -57,6 +65,7 @@ class Forecaster:
     inputs: ClassVar[tuple[str, ...] | None] = None  # features that the kind always reads, and no others
     probabilistic: ClassVar[bool] = True  # False for a rule, whose probabilities are only 0 and 1
     labels: ClassVar[tuple[str, ...]] = ("next_day_state", "forward_volatility")  # the kinds it can forecast
+    ignores: ClassVar[tuple[str, ...]] = ()  # those of ROW_OPTIONS that mean nothing to it, and are refused
     needs_extra: ClassVar[tuple[str, str] | None] = None  # (the package's extra, a module that it installs)
 
     def __init__(self, spec: ForecasterSpec, features: Sequence[str], seed: int) -> None:
@@ -64,6 +73,12 @@ class Forecaster:
         self.features = tuple(features if self.inputs is None else self.inputs)
         self.seed = seed
         self.params: Any = self.Params(**spec.params)
+        self.consulted: dict[str, Forecaster] = {}
+
+    @property
+    def consults(self) -> tuple[str, ...]:
+        """Names of the spec's other forecasters that this one reads. `build` puts them in `consulted`."""
+        return ()
 
     def fit(self, rows: Rows, y: Integers) -> Self:
         """`y` holds class numbers; a class may be absent from it."""

@@ -4,13 +4,14 @@ from typing import Self
 
 import numpy as np
 
-from forwardcheck.forecasters.base import Forecaster, Rows
+from forwardcheck.forecasters.base import ROW_OPTIONS, Forecaster, Rows
 from forwardcheck.labels.base import Floats, Integers
 from forwardcheck.specs.schema import Part, Share
 
 
 class BaseRate(Forecaster):
     inputs = ()
+    ignores = ROW_OPTIONS
 
     def fit(self, rows: Rows, y: Integers) -> Self:
         self.shares_ = np.bincount(y, minlength=rows.classes) / len(y)
@@ -22,6 +23,7 @@ class BaseRate(Forecaster):
 
 class Rule(Forecaster):
     probabilistic = False
+    ignores = ROW_OPTIONS
 
     def decide(self, rows: Rows) -> Integers:
         raise NotImplementedError

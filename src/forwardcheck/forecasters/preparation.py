@@ -5,6 +5,7 @@ from typing import TypedDict
 
 import numpy as np
 
+from forwardcheck.forecasters.base import Forecaster, Rows
 from forwardcheck.labels.base import Floats, Integers, Mask
 from forwardcheck.specs.schema import ForecasterSpec
 
@@ -14,6 +15,17 @@ class Preparation(TypedDict):
     low: Floats
     high: Floats
     logged: Mask
+
+
+class Prepared(Forecaster):
+    def prepare_training(self, rows: Rows) -> Floats:
+        x = rows.matrix(self.features)
+        self.preparation_ = learn_preparation(x, self.features, self.spec)
+        return prepare(x, self.preparation_)
+
+    @property
+    def kept_features(self) -> list[str]:
+        return [self.features[column] for column in self.preparation_["kept"]]
 
 
 def learn_preparation(x: Floats, features: Sequence[str], spec: ForecasterSpec) -> Preparation:

@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 from pydantic import ConfigDict
 
-from forwardcheck.forecasters.base import Forecaster, Rows
-from forwardcheck.forecasters.preparation import class_weights, learn_preparation, prepare
+from forwardcheck.forecasters.base import Rows
+from forwardcheck.forecasters.preparation import Prepared, class_weights, prepare
 from forwardcheck.labels.base import Floats, Integers
 from forwardcheck.specs.schema import Part
 
 
-class Tabular(Forecaster):
+class Tabular(Prepared):
     def fit(self, rows: Rows, y: Integers) -> Self:
-        x = rows.matrix(self.features)
-        self.preparation_ = learn_preparation(x, self.features, self.spec)
-        x = prepare(x, self.preparation_)
+        x = self.prepare_training(rows)
         self.classes_, y = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("all its training rows are of one class")
         if self.spec.smote:
             x, y = self._oversample(x, y)
         self.learn(x, y, class_weights(y, self.spec.balanced))
@@ -27,10 +27,6 @@ class Tabular(Forecaster):
         proba = np.zeros((len(rows), rows.classes))
         proba[:, self.classes_] = self.infer(prepare(rows.matrix(self.features), self.preparation_))
         return proba
-
-    @property
-    def kept_features(self) -> list[str]:
-        return [self.features[column] for column in self.preparation_["kept"]]
 
     def learn(self, x: Floats, y: Integers, weights: Floats) -> None:
         raise NotImplementedError
