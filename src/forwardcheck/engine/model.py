@@ -44,7 +44,5 @@ class Model:
     def load(cls, data: bytes, spec: Spec, entry: ForecasterSpec, modules: Collection[str] = ()) -> "Model":
         state = storage.load(data, modules)
         forecaster = forecasters.build(spec, entry.model_copy(update={"params": state["params"]}), modules)
-        vars(forecaster).update(
-            {name: value for name, value in state["learned"].items() if name.endswith("_")}
-        )
+        storage.restore(forecaster, state["learned"])
         return cls(forecaster, state["prior"], state["calibration"], state["gate"])

@@ -149,7 +149,14 @@ def _daily_ratios(spec: Spec, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
     def daily(part: Floats | Mask, whole: Floats | Mask) -> pd.DataFrame:
         return pd.DataFrame({"part": np.nansum(part, axis=1), "whole": np.nansum(whole, axis=1)}, days)
 
-    return {
+    ratios = {
         "event_recall": daily(event & (in_advance | alert[2:]), event),
         "event_recall_in_advance": daily(event & in_advance, event),
     }
+    if "severity" in rows and rows["severity"].notna().any():
+        realised = rows["realised"]
+        error = grid.spread((realised - rows["severity"]).abs())
+        covered = grid.spread(realised.between(rows["severity_low"], rows["severity_high"]))
+        ratios["severity_coverage"] = daily(covered, ~np.isnan(error))
+        ratios["severity_error"] = daily(error, ~np.isnan(error))
+    return ratios

@@ -13,14 +13,14 @@ import pandas as pd
 
 from forwardcheck import plugins
 from forwardcheck.errors import SpecError
-from forwardcheck.features import indicators, risk
+from forwardcheck.features import indicators, risk, swings
 from forwardcheck.market.panel import Panel
 
 Feature = Callable[[Panel], pd.DataFrame]
 
 BUILT_IN: dict[str, Callable[..., pd.DataFrame]] = {
     name: function
-    for module in (indicators, risk)
+    for module in (indicators, risk, swings)
     for name, function in inspect.getmembers(module, inspect.isfunction)
     if function.__module__ == module.__name__ and not name.startswith("_")
 }

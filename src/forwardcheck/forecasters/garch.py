@@ -11,9 +11,9 @@ from sklearn.linear_model import LogisticRegression
 
 from forwardcheck.forecasters.base import ROW_OPTIONS, Forecaster, Rows
 from forwardcheck.labels.base import Floats, Integers
+from forwardcheck.labels.next_day_state import CRASH, HIGH_VOL
 from forwardcheck.specs.schema import Part
 
-HIGH_VOL, CRASH = 1, 2
 EDGE = 1e-9
 
 

@@ -16,6 +16,10 @@ def learned(forecaster: Forecaster) -> dict[str, Any]:
     return {name: value for name, value in vars(forecaster).items() if name.endswith("_")}
 
 
+def restore(forecaster: Forecaster, state: dict[str, Any]) -> None:
+    vars(forecaster).update({name: value for name, value in state.items() if name.endswith("_")})
+
+
 def dump(state: dict[str, Any]) -> bytes:
     return bytes(skops.io.dumps(state, compression=zipfile.ZIP_DEFLATED, compresslevel=1))
 

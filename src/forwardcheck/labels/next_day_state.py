@@ -11,6 +11,7 @@ from forwardcheck.market.panel import Panel
 from forwardcheck.specs.schema import NextDayStateSpec
 
 MAD_TO_DEVIATION = 1.4826
+HIGH_VOL, CRASH = 1, 2
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class NextDayState:
         return np.where(trusted[:, None], own, shared)
 
     def classify(self, outcomes: Floats, thresholds: Floats) -> Integers:
-        return np.where(outcomes[:, 1] < thresholds[:, 1], 2, outcomes[:, 0] > thresholds[:, 0])
+        return np.where(outcomes[:, 1] < thresholds[:, 1], CRASH, outcomes[:, 0] > thresholds[:, 0])
 
     def _by_column(self, outcomes: Floats) -> tuple[Floats, Floats]:
         wide = pd.DataFrame(outcomes[..., 0]).quantile(self.spec.range_quantile)
