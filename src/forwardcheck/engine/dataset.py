@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck import features, forecasters
+from forwardcheck.engine.schedule import Fold
 from forwardcheck.errors import SpecError
 from forwardcheck.features.lookahead import require_causal
 from forwardcheck.forecasters.base import Rows
@@ -101,6 +102,12 @@ class Dataset:
         rows = self.rows(span, self.labelled(span), thresholds, with_outcomes=True)
         assert rows.outcomes is not None
         return rows, self.label.classify(rows.outcomes, rows.thresholds)
+
+    def held_out_rows(self, fold: Fold, thresholds: pd.DataFrame) -> tuple[Rows, Integers]:
+        """A fold's resolved rows and their classes. The rows do not carry their outcomes."""
+        span = self.panel.days.slice_indexer(fold.first, fold.last)
+        rows = self.rows(span, self.labelled(span), thresholds)
+        return rows, self.label.classify(self.outcomes[rows.day, rows.name], rows.thresholds)
 
     def forecast_rows(
         self,

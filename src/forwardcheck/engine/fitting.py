@@ -92,8 +92,9 @@ class Training:
         if self.cache.folder is None or entry.baseline:
             return train()
         code = fingerprint(self.dataset.modules)
+        entries = [entry, *(other.spec for other in forecaster.consulted.values())]
         return self.cache.fetch(
-            f"{code} {entry!r} {spec.seed} {_digest(rows, y, forecaster.features)}", train
+            f"{code} {entries!r} {spec.seed} {_digest(rows, y, forecaster.features)}", train
         )
 
     def finished(self, entry: ForecasterSpec, gates: bool) -> bytes:
@@ -124,15 +125,7 @@ class Training:
         dataset, inner = self.dataset, []
         for fold in expanding_folds(dataset.spec, dataset.panel.days, dataset.training_days(self.day)):
             earlier = Training(dataset, fold.fit_day, self.cache)
-            span = dataset.panel.days.slice_indexer(fold.first, fold.last)
-            rows = dataset.rows(span, dataset.labelled(span), earlier.thresholds)
-            inner.append(
-                (
-                    earlier,
-                    rows,
-                    dataset.label.classify(dataset.outcomes[rows.day, rows.name], rows.thresholds),
-                )
-            )
+            inner.append((earlier, *dataset.held_out_rows(fold, earlier.thresholds)))
         return inner
 
     def _out_of_fold(self, entry: ForecasterSpec) -> OutOfFold:

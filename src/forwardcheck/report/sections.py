@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.report import tables
 from forwardcheck.report.book_plots import book_plot
@@ -74,6 +76,16 @@ def book_blocks(
 def fallback_share(assessment: Assessment) -> float:
     """The share of fills whose as-traded price is unknown."""
     return float(assessment.books["fallback_fills"].sum() / max(assessment.books["fills"].sum(), 1))
+
+
+def rankings(universes: pd.DataFrame | None, assessment: Assessment) -> dict[str, list[int]]:
+    """The years that each way of ranking chose the universe in."""
+    if universes is None:
+        return {}
+    by_cap = (universes["ranking"] == "market cap").groupby(universes["year"]).any()
+    by_cap = by_cap[by_cap.index >= (assessment.spec.start or assessment.spec.history_start).year]
+    ways = {"dollar volume": list(by_cap.index[~by_cap]), "market cap": list(by_cap.index[by_cap])}
+    return {way: years for way, years in ways.items() if years}
 
 
 def _by_scope(assessment: Assessment, labels: dict[str, tables.Cell], shown: list[str]) -> dict[str, Table]:

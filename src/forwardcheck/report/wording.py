@@ -18,6 +18,13 @@ NAMES = {
     "probabilistic_sharpe": "Probabilistic Sharpe",
     "gross_sharpe": "Gross Sharpe",
     "gross_cagr": "Gross CAGR",
+    "top_decile_volatility": "Volatility after the top decile",
+    "other_volatility": "Volatility after the rest",
+    "friedman_chi_square": "Friedman chi-square",
+    "pairs_apart_nemenyi": "Pairs that Nemenyi tells apart",
+    "pairs_apart_wilcoxon": "Pairs that Wilcoxon-Holm tells apart",
+    "least_attainable_holm_p": "Least attainable Holm p",
+    "mcnemar_p": "McNemar p",
 }
 PERCENTS = (
     "return",
@@ -30,8 +37,9 @@ PERCENTS = (
     "cost",
     "share",
     "coverage",
+    "change",
 )
-COUNTS = ("rows", "days", "pending", "unresolved", "fills")
+COUNTS = ("rows", "days", "pending", "unresolved", "fills", "names", "pairs", "place")
 RATIOS = ("sharpe", "sortino", "calmar", "beta", "lift")
 
 
@@ -43,6 +51,8 @@ def figure(value: float | None, metric: str = "") -> str:
     words = metric.split("_")
     if words[0] in COUNTS:
         return number(value, ",.0f")
+    if words[-1] == "p":
+        return number(value, "#.3g")
     if words[-1] == "bps":
         return number(value, ",.1f")
     return number(value, ".1%" if words[-1] in PERCENTS else ".2f" if words[-1] in RATIOS else ".3f")

@@ -1,1 +1,1 @@
-"""Experiments before the cutoff."""
+"""What a study finds out before the cutoff, beyond the metrics of a daily run."""

@@ -4,12 +4,14 @@ import json
 from datetime import date, timedelta
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
 from forwardcheck.cache import sha256
 from forwardcheck.specs.book_ids import BENCHMARK, MATCHED, book_id, equal_weight_id
+from forwardcheck.tickers import canonical_ticker
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+Ticker = Annotated[str, AfterValidator(canonical_ticker)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Fill = Literal["same_close", "next_open", "next_close"]
 
@@ -21,7 +23,7 @@ class Part(BaseModel):
 class UniverseSpec(Part):
     """Fixed `tickers`, or the `top` members of each year, or with neither, every member."""
 
-    tickers: tuple[str, ...] = ()
+    tickers: tuple[Ticker, ...] = ()
     top: PositiveInt | None = None
     instrument_type: str | None = None
 
@@ -89,6 +91,14 @@ class StudySpec(Part):
     metric: Literal["average_precision", "roc_auc", "brier_skill", "macro_f1", "accuracy"] = (
         "average_precision"
     )
+    # Probes. They run on the last `probe_folds` expanding folds, and each list names forecasters.
+    probe_folds: PositiveInt | None = None  # None: all
+    ablations: dict[Name, Annotated[tuple[str, ...], Field(min_length=1)]] = {}  # the features dropped
+    ablate: tuple[Name, ...] = ()
+    permute: tuple[Name, ...] = ()  # permutation importance
+    leak: tuple[Name, ...] = ()  # refitted on unpurged and on shuffled splits
+    control: tuple[Name, ...] = ()  # refitted on a label that has already happened
+    groups: int | None = Field(None, ge=2, le=20)  # K-Means clusters of the forecasters' features
 
 
 class BookSpec(Part):
@@ -141,7 +151,7 @@ class Spec(Part):
     parent: Name | None = None
     reason: str = ""
     calendar: str = "XNYS"
-    benchmark: str | None = None
+    benchmark: Ticker | None = None
     start: date | None = None  # the first training row
     cutoff: date
     seed: int = Field(0, ge=0)
@@ -189,6 +199,10 @@ class Spec(Part):
     def event(self) -> str:
         """The class that scores rank by: the last, which is the riskiest."""
         return self.label.classes[-1]
+
+    @property
+    def holds_a_class(self) -> bool:
+        return any(book.rule == "hold_class" for book in self.books.values())
 
     @property
     def history_start(self) -> date:
