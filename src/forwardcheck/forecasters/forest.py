@@ -72,7 +72,7 @@ class Forest(Tabular):
 
         def vote(raw: bytes) -> Floats:
             booster = xgboost.Booster(model_file=bytearray(raw))
-            booster.set_param("nthread", 1)
+            booster.set_param({"nthread": 1})
             return np.asarray(booster.inplace_predict(binned), float).reshape(len(x), -1)
 
         with ThreadPoolExecutor(cpu_count()) as pool:
@@ -87,7 +87,7 @@ class Forest(Tabular):
 def _pool_small_leaves(booster: xgboost.Booster, least_share: float) -> None:
     """Gives a leaf with too few rows the value of its nearest ancestor that has enough.
 
-    XGBoost 3.2, the last for Python 3.11, does not hold the leaves of multi-output trees to `min_child_weight`.
+    XGBoost 3.2, the last for Python 3.11, does not hold multi-output trees' leaves to `min_child_weight`.
     """
     model = json.loads(booster.save_raw("json"))
     trees = model["learner"]["gradient_booster"]["model"]["trees"]

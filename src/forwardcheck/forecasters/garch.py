@@ -84,7 +84,7 @@ def _estimate(returns: Floats) -> list[float] | None:
 
 
 def _next_variance(returns: Floats, process: Process) -> Floats:
-    """days x tickers: the variance of the day after, given that day's own return. A gap leaves it as it is."""
+    """days x tickers: the variance of the day after, given that day's own return. A gap changes nothing."""
     shocks = returns / process.scale - process.mean
     news = process.omega + np.where(shocks < 0, process.after_loss, process.after_gain) * shocks**2
     variance, ahead = np.ones(returns.shape[1]), np.empty(returns.shape)

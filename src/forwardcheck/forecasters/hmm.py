@@ -52,7 +52,7 @@ class HiddenMarkov(Sequential):
         return np.asarray((self.states(rows) @ np.eye(rows.classes)[self.class_of_state_]).clip(max=1))
 
     def states(self, rows: Rows) -> Floats:
-        """Each state's probability given the ticker's days up to the row's. Smoothing would read later ones."""
+        """Each state's probability given the ticker's days up to the row's. Smoothing reads later ones."""
         x, column = self.standardised(rows)
         return np.asarray(self._filter(x)[rows.day, column])
 

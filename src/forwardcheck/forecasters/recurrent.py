@@ -1,4 +1,4 @@
-"""LSTM and GRU networks on each ticker's last days. Keras is slow to import and optional, so it comes late."""
+"""LSTM and GRU networks on each ticker's last days. Keras is optional, so it is imported late."""
 
 import os
 from collections.abc import Callable
