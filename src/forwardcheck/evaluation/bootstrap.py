@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import numpy as np
-from arch.bootstrap import CircularBlockBootstrap
 
 from forwardcheck.labels.base import Floats
 
@@ -14,6 +13,8 @@ MIN_BLOCKS = 4
 @lru_cache(maxsize=32)
 def day_weights(days: int, horizon: int) -> Floats:
     """draws x days: how often each day is drawn. No draws when there are too few days to tell."""
+    from arch.bootstrap import CircularBlockBootstrap  # takes a second, and forecasting has no use for it
+
     block = max(21, 2 * horizon)
     if days < MIN_BLOCKS * block:
         return np.empty((0, days))

@@ -21,16 +21,18 @@ LONGEST_BREAK = pd.Timedelta(days=7)  # assumed between observed days
 
 @cache
 def _schedule(name: str, last_year: int) -> pd.DataFrame:
+    start, end = pd.Timestamp("1970-01-01"), pd.Timestamp(last_year, 12, 31)
     try:
-        default = exchange_calendars.get_calendar(name)
+        calendar = exchange_calendars.get_calendar(name, start=start, end=end)
     except exchange_calendars.errors.InvalidCalendarName:
         raise InputError(
             f"{name} is not a calendar. Use an exchange_calendars code, such as XNYS or XLON, or {OBSERVED}."
         ) from None
-    start = max(filter(None, [default.bound_min(), pd.Timestamp("1970-01-01")]))
-    end = min(filter(None, [default.bound_max(), pd.Timestamp(last_year, 12, 31)]))
-    schedule = exchange_calendars.get_calendar(name, start=start, end=end).schedule
-    return schedule.set_axis(schedule.index.as_unit("us"))
+    except ValueError:  # it covers fewer years; asking first would build every calendar twice
+        known = exchange_calendars.get_calendar(name)
+        start, end = max(known.bound_min() or start, start), min(known.bound_max() or end, end)
+        calendar = exchange_calendars.get_calendar(name, start=start, end=end)
+    return calendar.schedule.set_axis(calendar.schedule.index.as_unit("us"))
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """Tables as Parquet objects, and a table that many entries have each added a part to."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from forwardcheck.store.ledger import Entry, Ledger, fetch_all
@@ -27,7 +28,9 @@ def read_latest(ledger: Ledger, name: str, spec: str | None = None) -> pd.DataFr
     return None if entry is None else read_table(ledger, entry, name)
 
 
-def read_parts(ledger: Ledger, name: str, spec: str | None = None) -> pd.DataFrame | None:
+def read_parts(
+    ledger: Ledger, name: str, spec: str | None = None, tickers: Collection[str] | None = None
+) -> pd.DataFrame | None:
     """Every part in ledger order, with the number of the entry that added each row."""
     entries, tables = ledger.find(spec=spec, holding=name), []
     for start in range(0, len(entries), CACHED_TOGETHER):
@@ -37,6 +40,8 @@ def read_parts(ledger: Ledger, name: str, spec: str | None = None) -> pd.DataFra
         else:
             key = f"{name} {spec} {ledger.hashes[group[-1].number - 1]}"
             tables.append(_parse(ledger.cache.fetch(key, partial(_stacked_bytes, ledger, group, name))))
+    if tickers is not None:
+        tables = [table.filter(pc.is_in(table["ticker"], pa.array(tickers, pa.string()))) for table in tables]
     return pa.concat_tables(tables, promote_options="permissive").to_pandas() if tables else None
 
 
