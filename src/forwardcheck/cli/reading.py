@@ -44,7 +44,7 @@ def report(
 
 
 def export(
-    table: Literal["bars", "findings", "forecasts", "metrics", "books", "verdicts"],
+    table: Literal["bars", "findings", "forecasts", "metrics", "books", "positions", "verdicts"],
     spec: Annotated[str | None, typer.Option(help="Only this spec's rows.")] = None,
     out: Annotated[
         Path | None, typer.Option(help="A .csv or .parquet file. [default: standard output]")

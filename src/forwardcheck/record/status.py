@@ -28,6 +28,10 @@ def status(ledger: Ledger) -> dict[str, Any]:
     running = [spec for spec in summary.get("specs", []) if spec["name"] not in retired]
     overdue = [spec["name"] for spec in running if datetime.fromisoformat(spec["stale_after"]) < clock.now()]
     progress = max((entry.number for entry in ledger.find("forecast")), default=0)
+    if today := summary.get("today"):  # a spec may have been retired since the report
+        today["specs"] = [spec for spec in today["specs"] if spec["name"] not in retired]
+        if all(spec["risk_off"] is None for spec in today["specs"]):
+            today["risk_off"] = None
     return summary | {
         "store": ledger.store.location,
         "entries": len(ledger.entries),

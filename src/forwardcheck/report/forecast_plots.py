@@ -12,6 +12,7 @@ from forwardcheck.evaluation.metrics import trailing_values
 from forwardcheck.evaluation.tally import Tally
 from forwardcheck.forecasters import is_probabilistic
 from forwardcheck.report.figures import GREY, RED, Gallery, Plot, date_ticks, legend_below, styles
+from forwardcheck.report.today import reads_as
 from forwardcheck.report.wording import metric_name
 
 MIN_BAND_ROWS = 10
@@ -27,7 +28,7 @@ def forecast_plots(gallery: Gallery, assessment: Assessment, prefix: str) -> lis
         ("precision-recall", f"Precision and recall for {spec.event}. Higher is better.", _precision_recall),
         (
             "reliability",
-            f"Stated against observed chance of {spec.event}, in bins of {MIN_BAND_ROWS} rows or more. "
+            f"Forecasts against how often {spec.event} followed, in bins of {MIN_BAND_ROWS} rows or more. "
             "Below the diagonal, a forecaster overstates the risk.",
             _reliability,
         ),
@@ -61,6 +62,10 @@ def forecast_plots(gallery: Gallery, assessment: Assessment, prefix: str) -> lis
     ]
 
 
+def _as_read(assessment: Assessment, name: str) -> str:
+    return f"{name} (a score)" if reads_as(assessment.spec.forecasters[name]) == "score" else name
+
+
 def _precision_recall(assessment: Assessment, tallies: dict[str, Tally], figure: Figure) -> None:
     axes, style = figure.subplots(), styles(assessment.spec)
     for name, tally in tallies.items():
@@ -92,10 +97,15 @@ def _reliability(assessment: Assessment, tallies: dict[str, Tally], figure: Figu
                 events[shown] / rows[shown],
                 marker="o",
                 ms=4,
-                label=name,
+                label=_as_read(assessment, name),
                 **style[name],
             )
-    axes.set(xlabel="Stated probability", ylabel="Observed frequency", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    axes.set(
+        xlabel="Stated probability, or score",
+        ylabel="Observed frequency",
+        xlim=(-0.02, 1.02),
+        ylim=(-0.02, 1.02),
+    )
     legend_below(figure, axes)
 
 
@@ -129,7 +139,13 @@ def _chance_over_time(assessment: Assessment, tallies: dict[str, Tally], figure:
     )
     for name, rows in assessment.by_forecaster.items():
         if is_probabilistic(spec.forecasters[name]):
-            axes.plot(rows["date"], rows[f"p_{spec.event}"], label=name, linewidth=1, **style[name])
+            axes.plot(
+                rows["date"],
+                rows[f"p_{spec.event}"],
+                label=_as_read(assessment, name),
+                linewidth=1,
+                **style[name],
+            )
     axes.set(ylabel=f"Probability of {spec.event}", ylim=(0, 1))
     date_ticks([axes])
     legend_below(figure, axes, 6)

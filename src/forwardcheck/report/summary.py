@@ -12,6 +12,7 @@ from forwardcheck.record.forecasts import GRADES
 from forwardcheck.record.freezing import Registration
 from forwardcheck.report.claims import claim_rows
 from forwardcheck.report.data import stale_membership, unavailable_by_year
+from forwardcheck.report.today import today
 from forwardcheck.store.ledger import Ledger
 
 
@@ -29,6 +30,7 @@ def summarise(
         "days": _count_days(days),
         "specs": [_spec(each, assessments.get(name), market) for name, each in known.items()],
         "claims": [row for each in assessments.values() for row in claim_rows(each)],
+        "today": today([each for name, each in assessments.items() if not known[name].retired], market.end),
         "worse_than_constant": [row for each in assessments.values() for row in _negative_skill(each)],
         "unavailable": unavailable_by_year(market),
         "stale_membership": stale_membership(market),
