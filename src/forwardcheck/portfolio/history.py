@@ -1,0 +1,100 @@
+"""The bars of a portfolio's holdings: the store's, and for other names, its source's."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from forwardcheck.errors import ForwardcheckError, StoreError
+from forwardcheck.features.windows import MIN_SHARE
+from forwardcheck.market.market import Market
+from forwardcheck.market.panel import YEAR, Grid, Panel
+from forwardcheck.market.settlements import quoted_close
+from forwardcheck.market.sources import open_source
+from forwardcheck.market.sources.base import Request
+from forwardcheck.market.stored import normalise
+from forwardcheck.portfolio.holdings import SYMBOL
+from forwardcheck.record.opening import source_location
+from forwardcheck.settings import Settings
+from forwardcheck.store.ledger import Ledger
+
+Validate = Callable[[pd.DataFrame, pd.DatetimeIndex], pd.DataFrame]  # bars and sessions to findings
+
+WINDOW = YEAR
+NEEDED = math.ceil(WINDOW * MIN_SHARE)
+RECENT = 5  # sessions within which a holding must have traded
+
+
+def with_outsiders(
+    market: Market, tickers: Sequence[str], ledger: Ledger, settings: Settings, validate: Validate
+) -> tuple[Market, dict[str, str]]:
+    """`market` with the `tickers` that it lacks or has stopped following, and why any is still lacking."""
+    days, opened = market.calendar.sessions(market.bars["date"], market.end), ledger.entries[0].details
+    followed = set(market.bars.loc[market.bars["date"] >= days[-RECENT:][0], "ticker"])
+    lacking = dict.fromkeys((t for t in tickers if t not in followed), "no bars in the store or its source")
+    # Nothing but a symbol is sent to a vendor: a line of the file may hold an account's name.
+    wanted = tuple(ticker for ticker in lacking if re.fullmatch(SYMBOL, ticker))
+    if not wanted:
+        return market, lacking
+    try:
+        source = open_source(source_location(ledger, settings), settings)
+        if source.kind != opened["source_kind"]:
+            raise StoreError(
+                f"It gives bars from {source.kind}, and the store's are from {opened['source_kind']}."
+            )
+        pulled = source.bars(Request(days[0], days[-1], wanted, members=False))
+    except ForwardcheckError as error:
+        return market, lacking | dict.fromkeys(wanted, f"the source failed: {error}")
+    pulled = pulled[pulled["ticker"].isin(wanted) & pulled["date"].isin(days)]
+    trading = pulled.loc[pulled["date"] >= days[-RECENT:][0], "ticker"].unique()
+    bars = normalise(pulled[pulled["ticker"].isin(trading)])
+    if bars.empty:
+        return market, lacking
+    tables = {"bars": bars, "findings": validate(bars, days).query("ticker != ''")}
+    joined = {
+        name: pd.concat([_without(getattr(market, name), trading), table], ignore_index=True)
+        for name, table in tables.items()
+    }
+    return replace(market, **joined), {t: why for t, why in lacking.items() if t not in trading}
+
+
+def held_prices(panel: Panel) -> pd.DataFrame:
+    """Total-return closes, carried through a halt, without an earlier company under the same symbol."""
+    relisted = panel.seasoned.shift(fill_value=True) & ~panel.seasoned
+    return panel.last_close.mask(relisted[::-1].cummax()[::-1].shift(-1, fill_value=False))
+
+
+def latest_quotes(market: Market, panel: Panel) -> pd.Series:
+    """What one share last traded at. The panel's closes hold dividends and old splits, and are no price."""
+    bars, days = market.settled[0], panel.days[-RECENT:]
+    recent = bars[bars["date"] >= days[0]]
+    quotes = pd.DataFrame(Grid(recent, days, panel.tickers).spread(quoted_close(recent)), days, panel.tickers)
+    last = quotes.where(panel.tradable.loc[days]).ffill().iloc[-1]
+    # A suffix names another exchange, whose prices are in another currency, or in pence.
+    home = panel.tickers.str.extract(r"(\.\w+$|$)", expand=False)
+    return last.where(
+        home == (home[panel.tickers == panel.benchmark] if panel.benchmark in last else home)[0]
+    )
+
+
+def window_returns(panel: Panel, tickers: Sequence[str]) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The last year's returns, over the days that all measurable holdings share, and why others are not."""
+    held = panel.tickers[panel.tickers.isin(tickers)]
+    returns = held_prices(panel)[held].pct_change().tail(WINDOW)
+    counts = (panel.returns[held].tail(WINDOW).notna() & returns.notna()).sum()
+    last_bar = panel.tradable[held][::-1].idxmax()
+    reasons = {}
+    for ticker in held:
+        if last_bar[ticker] < panel.days[-RECENT:][0]:
+            reasons[ticker] = f"no usable bar since {last_bar[ticker]:%Y-%m-%d}"
+        elif counts[ticker] < NEEDED:
+            reasons[ticker] = f"{counts[ticker]} returns in the last {WINDOW} days, and {NEEDED} are needed"
+        elif not returns[ticker].std() > 0:
+            reasons[ticker] = "its price never moved"
+    return returns.drop(columns=list(reasons)).dropna(), reasons
+
+
+def _without(table: pd.DataFrame, tickers: Sequence[str]) -> pd.DataFrame:
+    return table[~table["ticker"].isin(tickers)]
