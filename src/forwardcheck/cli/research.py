@@ -31,7 +31,7 @@ def study(
     out: OutOption,
     source: SourceOption = None,
 ) -> None:
-    """Walk a spec forward before its cutoff: writes metrics.csv and index.html."""
+    """Walk a spec forward before its cutoff: writes index.html, metrics.csv, constants.csv and forecasts."""
     show_progress()
     from forwardcheck.flows.study import study as study_flow
 

@@ -106,6 +106,8 @@ class Training:
             for values in itertools.product(*entry.grid.values())
         ]
         trials = [(candidate, self._out_of_fold(candidate)) for candidate in candidates]
+        if entry.grid or entry.calibration:
+            self._require_every_class(entry, trials[0][1].y)
         best, held_out = max(trials, key=lambda trial: self._merit(trial[1])) if entry.grid else trials[0]
         model, score = self._load(self.plain(best), best), held_out.score
         if entry.calibration:
@@ -135,6 +137,14 @@ class Training:
             proba, columns = model.predict(rows)
             parts.append((rows.days[rows.day], y, proba, columns["score"], np.full(len(y), model.prior)))
         return OutOfFold(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _require_every_class(self, entry: ForecasterSpec, y: Integers) -> None:
+        spec = self.dataset.spec
+        if absent := [name for number, name in enumerate(spec.label.classes) if number not in y]:
+            raise SpecError(
+                f"{spec.name}: {entry.kind} cannot be tuned or calibrated on {self.day:%Y-%m-%d}, because no "
+                f"out-of-fold training row is {absent[0]}. Give it more history, fewer folds or a commoner class."
+            )
 
     def _merit(self, trial: OutOfFold) -> float:
         metric = self.dataset.spec.study.metric

@@ -7,6 +7,7 @@ A user's own is `module:function`.
 import inspect
 import re
 from collections.abc import Callable, Collection
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -31,8 +32,7 @@ def resolve(name: str, modules: Collection[str] = ()) -> Feature:
         in_points = resolve(name.removesuffix("/close"), modules)
         return lambda panel: in_points(panel) / panel.close
     if ":" in name:
-        feature: Feature = plugins.load(name, modules)
-        return feature
+        return partial(_users_own, name, plugins.load(name, modules))
     stem = re.sub(r"(_[1-9]\d*)+$", "", name)
     windows = [int(number) for number in re.findall(r"\d+", name.removeprefix(stem))]
     if stem not in BUILT_IN or len(windows) != _window_count(stem):
@@ -50,6 +50,17 @@ def compute(name: str, panel: Panel, modules: Collection[str] = ()) -> pd.DataFr
     array = values.to_numpy(np.float32, copy=True)
     array[~(np.isfinite(array) & panel.tradable.to_numpy())] = np.nan
     return pd.DataFrame(array, panel.days, panel.tickers, copy=False)
+
+
+def _users_own(name: str, function: Feature, panel: Panel) -> pd.DataFrame:
+    try:
+        values = function(panel)
+        return values.astype(float) if isinstance(values, pd.DataFrame) else values
+    except Exception as error:
+        raise SpecError(
+            f"Feature {name} failed with {type(error).__name__}: {error}. "
+            "It takes the panel and returns a frame of numbers; see docs/own-study.md."
+        ) from error
 
 
 def _window_count(stem: str) -> int:

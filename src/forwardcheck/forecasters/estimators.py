@@ -8,14 +8,30 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
+from threadpoolctl import threadpool_limits
 
 from forwardcheck.forecasters.tabular import Estimator
 from forwardcheck.labels.base import Floats, Integers
+
+FEW_ROWS = 50_000
+
+
+def _threads_for(x: Floats) -> Any:
+    """On few rows threads only wait for each other, and on a busy machine for many times the work."""
+    return threadpool_limits(1 if len(x) < FEW_ROWS else None, "openmp")
 
 
 class Boosting(Estimator):
     def create(self) -> Any:
         return HistGradientBoostingClassifier(**self.spec.params)
+
+    def learn(self, x: Floats, y: Integers, weights: Floats) -> None:
+        with _threads_for(x):
+            super().learn(x, y, weights)
+
+    def infer(self, x: Floats) -> Floats:
+        with _threads_for(x):
+            return super().infer(x)
 
 
 class Tree(Estimator):

@@ -32,7 +32,13 @@ def load(data: bytes, modules: Collection[str] = ()) -> dict[str, Any]:
                 f"A stored model holds a {name}, and loading it could run code. "
                 f'If you trust it, add modules = ["{name.partition(".")[0]}"] to forwardcheck.toml.'
             )
-    return dict(skops.io.loads(data, trusted=unknown))
+    try:
+        return dict(skops.io.loads(data, trusted=unknown))
+    except (AttributeError, ImportError) as error:
+        raise StoreError(
+            f"A fitted model cannot be loaded: {error}. Each function and class in it needs a name at the "
+            "top level of a module that can be imported, so no lambda."
+        ) from error
 
 
 def _is_sklearn_class(name: str) -> bool:

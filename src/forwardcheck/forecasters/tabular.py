@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from pydantic import ConfigDict
+from sklearn.pipeline import Pipeline
 
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.forecasters.preparation import Prepared, class_weights, prepare
@@ -54,11 +55,19 @@ class Estimator(Tabular):
 
     def learn(self, x: Floats, y: Integers, weights: Floats) -> None:
         estimator = self.create()
+        if lacking := [
+            name for name in ("get_params", "fit", "predict_proba") if not hasattr(estimator, name)
+        ]:
+            raise TypeError(
+                f"it has no {lacking[0]}, so it is not a scikit-learn classifier with probabilities"
+            )
         unseeded = [
             key for key, value in estimator.get_params().items() if "random_state" in key and value is None
         ]
         estimator.set_params(**dict.fromkeys(unseeded, self.seed))
-        self.estimator_ = estimator.fit(x, y, **({"sample_weight": weights} if self.spec.balanced else {}))
+        step = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
+        estimator.fit(x, y, **({f"{step}sample_weight": weights} if self.spec.balanced else {}))
+        self.estimator_ = estimator
 
     def infer(self, x: Floats) -> Floats:
         return np.asarray(self.estimator_.predict_proba(x))

@@ -68,7 +68,7 @@ def _page(study: Study, market: Market) -> str:
         plots=study_plots.study_plots(gallery, study),
         choices=choices(study.runs),
         rules=tree_rules(main),
-        data=data_section(gallery, market, market.findings, RUNS_SHOWN),
+        data=data_section(gallery, market, RUNS_SHOWN),
     )
 
 

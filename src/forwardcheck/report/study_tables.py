@@ -81,7 +81,7 @@ def _by_fold(study: Study) -> Table:
             rows.append(Row(label, [cell(ours, name, metric) for ours in columns]))
         published = [Cell(figure(theirs[name, s], metric) if (name, s) in theirs else "") for s in scopes]
         if any(each.text for each in published):
-            rows.append(Row(Cell("published", name), published, "published"))
+            rows.append(Row(Cell("published"), published, "published"))
     first = next(iter(main.assessment.by_forecaster))
     rows += (
         [Row(Cell(f"Share of {spec.event}"), [cell(ours, first, "base_rate") for ours in columns])]

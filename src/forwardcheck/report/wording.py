@@ -24,6 +24,7 @@ NAMES = {
     "pairs_apart_nemenyi": "Pairs that Nemenyi tells apart",
     "pairs_apart_wilcoxon": "Pairs that Wilcoxon-Holm tells apart",
     "least_attainable_holm_p": "Least attainable Holm p",
+    "place": "Place by importance",
     "mcnemar_p": "McNemar p",
 }
 PERCENTS = (
@@ -47,7 +48,7 @@ def metric_name(metric: str) -> str:
     return NAMES.get(metric, metric.replace("_", " ").capitalize())
 
 
-def figure(value: float | None, metric: str = "") -> str:
+def figure(value: float | None, metric: str = "", digits: int = 3) -> str:
     words = metric.split("_")
     if words[0] in COUNTS:
         return number(value, ",.0f")
@@ -55,7 +56,7 @@ def figure(value: float | None, metric: str = "") -> str:
         return number(value, "#.3g")
     if words[-1] == "bps":
         return number(value, ",.1f")
-    return number(value, ".1%" if words[-1] in PERCENTS else ".2f" if words[-1] in RATIOS else ".3f")
+    return number(value, ".1%" if words[-1] in PERCENTS else ".2f" if words[-1] in RATIOS else f".{digits}f")
 
 
 def number(value: float | None, pattern: str = ",.0f") -> str:

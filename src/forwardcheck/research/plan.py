@@ -5,7 +5,7 @@ import pandas as pd
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.schedule import Fold, expanding_folds, forward_folds
 from forwardcheck.errors import SpecError
-from forwardcheck.forecasters import build, kind_of
+from forwardcheck.forecasters import build
 from forwardcheck.specs.schema import Spec
 
 FOLDS, WALK = "folds", "walk"
@@ -15,7 +15,8 @@ PROBES = ("ablate", "permute", "leak", "control")
 def require_studiable(spec: Spec, modules: tuple[str, ...] = ()) -> None:
     """All that can be known to be wrong before any bar is pulled."""
     study, place = spec.study, f"{spec.name}: study"
-    read = {name: set(build(spec, entry, modules).features) for name, entry in spec.forecasters.items()}
+    built = {name: build(spec, entry, modules) for name, entry in spec.forecasters.items()}
+    read = {name: set(forecaster.features) for name, forecaster in built.items()}
     if not (study.cross_validate or study.walk_from):
         raise SpecError(f"{place} has nothing to run. Set cross_validate = true, or give walk_from.")
     if study.walk_from and not (spec.start or spec.history_start) < study.walk_from < spec.cutoff:
@@ -25,6 +26,10 @@ def require_studiable(spec: Spec, modules: tuple[str, ...] = ()) -> None:
             raise SpecError(
                 f"{place}.{probe} names {min(unknown)}, which is not a forecaster ({', '.join(read)}). "
                 "Correct or remove it."
+            )
+        if composite := [name for name in getattr(study, probe) if built[name].consults]:
+            raise SpecError(
+                f"{place}.{probe}: {composite[0]} consults other forecasters. Name those instead."
             )
     if bool(study.ablations) != bool(study.ablate):
         raise SpecError(
@@ -39,7 +44,7 @@ def require_studiable(spec: Spec, modules: tuple[str, ...] = ()) -> None:
                 "Correct or remove it."
             )
         for name in study.ablate:
-            if kind_of(spec.forecasters[name].kind, modules).inputs is not None or read[name] <= set(dropped):
+            if built[name].inputs is not None or read[name] <= set(dropped):
                 raise SpecError(
                     f"{place}.ablations.{ablation}: {name} cannot do without those features. "
                     "Take it out of ablate."

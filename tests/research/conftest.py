@@ -1,0 +1,30 @@
+import pytest
+
+from forwardcheck.cache import Cache
+from forwardcheck.engine.dataset import Dataset
+from forwardcheck.research.plan import planned_runs, probe_folds
+from forwardcheck.research.results import Study
+from forwardcheck.tasks import forecasting, study
+from tests.support import market_of, simulated_bars
+
+
+@pytest.fixture(scope="session")
+def market():
+    return market_of(simulated_bars(end="2024-07-01"))
+
+
+@pytest.fixture
+def studied(market, monkeypatch):
+    """A study's steps, with no Prefect server to report to."""
+    monkeypatch.setattr(forecasting, "fit_models", forecasting.fit_models.fn)
+    monkeypatch.setattr(study, "shuffle_features", study.shuffle_features.fn)
+
+    def conduct(spec):
+        dataset = Dataset(spec, market)
+        runs = [
+            study.run_folds(name, dataset, folds, Cache()) for name, folds in planned_runs(dataset).items()
+        ]
+        probed = probe_folds(dataset)
+        return Study(dataset, runs, study.probe(runs[0], probed, Cache()) if probed else None)
+
+    return conduct
