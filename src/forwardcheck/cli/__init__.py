@@ -1,10 +1,12 @@
 """The command line. Commands import what they need when they run, so that the quick ones stay quick."""
 
+import gc
+import io
 import sys
 
 import typer
 
-from forwardcheck.cli import reading, research, running, specs
+from forwardcheck.cli import portfolio, reading, research, running, specs
 from forwardcheck.errors import ForwardcheckError
 
 app = typer.Typer(
@@ -20,6 +22,7 @@ for command in (
     reading.status,
     reading.report,
     reading.export,
+    portfolio.portfolio,
     research.validate,
     research.study,
 ):
@@ -28,6 +31,9 @@ app.add_typer(specs.app, name="spec")
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at the default, collecting while libraries load takes half a second
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # tickers and names are not always ASCII
     try:
         app()
     except ForwardcheckError as error:

@@ -1,7 +1,5 @@
 """Numbers and tickers as people and spreadsheets spell them. A column's index holds its row numbers."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,13 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from forwardcheck.errors import InputError
+from forwardcheck.tickers import visible
 
 MISSING = "(?i)(|[-\u2013\u2014.]+|na[nt]?|n[/.][ad][.]?|null|none|<na>|#[a-z/0 ]+[!?]?)"
 CURRENCY = r"(?i)(US|CA?|AU?|HK|R)?[$€£¥₹৳₩]|USD|EUR|GB[PX]|CHF|JPY|CAD|AUD|INR|BDT|Tk\.?|Rs\.?"
 MAGNITUDES = {"%": "e-2", "k": "e3", "m": "e6", "mn": "e6", "b": "e9", "bn": "e9", "t": "e12"}
 EITHER_MARK = r"[1-9]\d{0,2}[.,]\d{3}"
 EMPTY, NULL = pa.scalar("", pa.large_string()), pa.scalar(None, pa.large_string())
-INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\u200e\u200f\ufeff]")
 
 
 @dataclass(frozen=True)
@@ -35,13 +33,7 @@ def tidy(cell: object) -> str:
         return "" if cell != cell else f"{cell:.0f}" if cell.is_integer() else repr(cell)
     if cell is None or cell is pd.NaT or cell is pd.NA:
         return ""
-    return INVISIBLE.sub("", unicodedata.normalize("NFKC", str(cell))).strip()
-
-
-def canonical_ticker(text: str) -> str:
-    """BRK.B, brk/b and BRK-B.US are BRK-B. Other suffixes name exchanges, as in VOD.L, and stay."""
-    ticker = re.sub(r'^="(.*)"$|^\'', r"\1", tidy(text)).upper().rstrip(".").removesuffix(".US")
-    return re.sub(r"^([A-Z]{1,5})[./_ ]([ABC])(?=$|\.)", r"\1-\2", ticker)
+    return visible(str(cell))
 
 
 def read_text(cells: pd.Series, spell: Callable[[str], str] = str) -> pd.Series:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from forwardcheck.errors import InputError
 from forwardcheck.market.actions import apply_actions
-from forwardcheck.market.cells import Spelling, canonical_ticker, tidy
+from forwardcheck.market.cells import Spelling, tidy
 from forwardcheck.market.sheets import Sheet
 from forwardcheck.market.sources.base import BAR_COLUMNS, PRICES
 from forwardcheck.market.tables import (
@@ -24,6 +24,7 @@ from forwardcheck.market.tables import (
     plain,
     read_columns,
 )
+from forwardcheck.tickers import canonical_ticker
 
 
 def _price(name: str, *synonyms: str) -> Column:

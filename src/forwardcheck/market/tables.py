@@ -15,7 +15,6 @@ from forwardcheck.errors import InputError
 from forwardcheck.market.cells import (
     MISSING,
     Spelling,
-    canonical_ticker,
     read_numbers,
     read_text,
     refuse_any,
@@ -23,6 +22,7 @@ from forwardcheck.market.cells import (
 )
 from forwardcheck.market.dates import read_dates, shows_day_first
 from forwardcheck.market.sheets import Sheet, load_sheet
+from forwardcheck.tickers import canonical_ticker
 
 __all__ = ["DATE", "TICKER", "Column", "Spelling", "read_table"]
 

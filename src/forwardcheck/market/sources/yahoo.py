@@ -16,8 +16,8 @@ from forwardcheck.cache import Cache
 from forwardcheck.errors import SourceError
 from forwardcheck.market.actions import apply_actions
 from forwardcheck.market.calendar import SETTLING
-from forwardcheck.market.cells import canonical_ticker
 from forwardcheck.market.sources.base import BAR_COLUMNS, Listing, Request
+from forwardcheck.tickers import canonical_ticker
 
 INDEX = "sp500"
 WORKERS = 4
