@@ -122,6 +122,11 @@ class History:
 
         traded = count(self.day[self.traded & watched[self.day, self.name]])
         absent = count(self._gaps(self.traded, RECENT, watched)[1])
+        # A bar with a range did trade, even if its volume was lost.
+        quoted = self.traded.copy()
+        silent = np.flatnonzero(self.priced & ~self.traded)
+        quoted[silent] = self.column("high", silent) > self.column("low", silent)
+        quoted_count = count(self.day[quoted & watched[self.day, self.name]])
         repeated = np.flatnonzero(self.repeats & self.traded)
         with_range = repeated[self.column("high", repeated) > self.column("low", repeated)]
         lacking = np.full(len(self.days), "", object)
@@ -138,6 +143,7 @@ class History:
                 "traded": traded,
                 "absent": absent,
                 "traded_share": traded / (traded + absent),
+                "quoted_share": quoted_count / (traded + absent),
                 "repeated": count(self.day[repeated]),
                 "repeated_with_range": count(self.day[with_range]),
                 "repeated_share": count(self.day[repeated]) / count(self.day[self.traded]).clip(1),

@@ -19,7 +19,7 @@ _BAR = (
 _MOVE = f"{_BAR} move size gap gap_size split_error turnover skipped"
 # The evidence that a suite can test, by table. docs/validation.md defines each column.
 COLUMNS = {
-    "days": "priced traded absent traded_share repeated repeated_with_range repeated_share "
+    "days": "priced traded absent traded_share quoted_share repeated repeated_with_range repeated_share "
     "required_absent required_names",
     "absences": "sessions day_fault",
     "bars": _BAR,

@@ -84,3 +84,11 @@ def test_years_with_only_an_index_are_no_fault():
 def test_a_source_that_never_gave_a_bar_blocks():
     findings, _ = checked(no_bars(), DAYS[:2], required=["SPY"], cutoff=DAYS[0])
     assert listed(findings) == [(0, "", "no_bars", "note"), (1, "", "no_bars", "block")]
+
+
+def test_a_day_that_lost_only_its_volume_is_set_aside_and_does_not_block():
+    bars = quiet_bars()
+    bars.loc[rows(bars, "ABCD", 40), "volume"] = 0
+    findings, panel = checked(bars, cutoff=DAYS[0])
+    assert listed(findings)[0] == (40, "", "thin_coverage", "note")
+    assert panel.tradable.iloc[40].sum() == 1
