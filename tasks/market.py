@@ -8,10 +8,11 @@ from forwardcheck.errors import StoreError
 from forwardcheck.expectations import load_suites, validate
 from forwardcheck.market.market import Market
 from forwardcheck.market.sources import open_source
-from forwardcheck.record.markets import Update, commit_update, empty_market
+from forwardcheck.record.markets import empty_market
 from forwardcheck.record.opening import frozen_suites, pin
 from forwardcheck.record.plan import Plan
 from forwardcheck.record.pulling import pull
+from forwardcheck.record.update import Update, commit_update
 from forwardcheck.settings import Settings
 from forwardcheck.specs.schema import Spec
 from forwardcheck.tasks import log, step
@@ -44,7 +45,7 @@ def pull_bars(plan: Plan, until: pd.Timestamp | None) -> Update:
 
 @step
 def validate_bars(update: Update, suites: Mapping[str, str], specs: Sequence[Spec]) -> Update:
-    if not update.is_news and update.blocks.empty:
+    if not update.is_news and not update.blockage:
         return update
     log.info("Validating %s new or revised bars", f"{len(update.rows):,}")
     bars, membership, days = update.market.settled

@@ -58,7 +58,7 @@ class Tally:
 
     def ranked(self, rows: Mask | slice = slice(None)) -> tuple[Floats, Floats]:
         """Events and non-events at each distinct score, highest first."""
-        events = np.bincount(self.rank[rows], self.event[rows])
+        events = np.bincount(self.rank[rows], self.event[rows]).astype(float)
         return events, np.bincount(self.rank[rows]) - events
 
     @cached_property
@@ -77,10 +77,13 @@ class Tally:
             "band_rows": self._spread(band, RELIABILITY_BINS),
             "band_chance": self._spread(band, RELIABILITY_BINS, chance),
             "band_events": self._spread(band, RELIABILITY_BINS, self.event),
-            "error": np.bincount(self.day, (chance - self.event) ** 2),
-            "prior_error": np.bincount(self.day, (self.prior - self.event) ** 2),
-            "class_error": np.bincount(self.day, ((self.proba - np.eye(classes)[self.y]) ** 2).sum(axis=1)),
+            "error": self._daily((chance - self.event) ** 2),
+            "prior_error": self._daily((self.prior - self.event) ** 2),
+            "class_error": self._daily(((self.proba - np.eye(classes)[self.y]) ** 2).sum(axis=1)),
         }
+
+    def _daily(self, values: Floats) -> Floats:
+        return np.bincount(self.day, values).astype(float)
 
     def _spread(self, bins: Integers, count: int, weights: Floats | Mask | None = None) -> Floats:
         return (

@@ -18,6 +18,7 @@ class Market:
     calendar: Calendar
     listing: Listing = field(default_factory=Listing)
     findings: pd.DataFrame = field(default_factory=no_findings)
+    revisions: pd.DataFrame = field(default_factory=no_findings)  # findings from chaining the pulls
     settlements: pd.DataFrame = field(default_factory=no_settlements)
     end: pd.Timestamp | None = None  # the last day covered; None: the last bar's
     simulated: bool = False
@@ -27,6 +28,22 @@ class Market:
         """Bars, membership and trading days, with the user's settlements applied."""
         days = self.calendar.sessions(self.bars["date"], self.end)
         return settle(self.bars, self.listing.membership, days, self.settlements)
+
+    @property
+    def first_blocked(self) -> pd.Timestamp | None:
+        return min(self.findings.loc[self.findings["action"] == "block", "date"], default=None)
+
+    @property
+    def all_findings(self) -> pd.DataFrame:
+        """Validation's and the pulls' together. A move settled as real counts, even across a seam."""
+        real = self.settlements.loc[self.settlements["kind"] == "real", ["date", "ticker"]]
+        vouched = pd.MultiIndex.from_frame(self.revisions[["date", "ticker"]]).isin(
+            pd.MultiIndex.from_frame(real)
+        )
+        revisions = self.revisions.assign(action=self.revisions["action"].mask(vouched, "note"))
+        return pd.concat([self.findings, revisions]).sort_values(
+            ["date", "ticker", "check"], ignore_index=True
+        )
 
     def with_findings(self, findings: pd.DataFrame) -> "Market":
         checked = replace(self, findings=findings)
@@ -40,5 +57,5 @@ class Market:
     def panel(self, benchmark: str | None) -> Panel:
         if benchmark not in self._panels:
             bars, membership, days = self.settled
-            self._panels[benchmark] = build_panel(bars, days, self.findings, membership, benchmark)
+            self._panels[benchmark] = build_panel(bars, days, self.all_findings, membership, benchmark)
         return self._panels[benchmark]

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from forwardcheck.books import latest_targets
 from forwardcheck.errors import InputError
 from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.record.freezing import registrations
-from forwardcheck.record.markets import all_findings, read_market
+from forwardcheck.record.markets import read_market
 from forwardcheck.record.results import assess
 from forwardcheck.store.ledger import Ledger
 from forwardcheck.store.tables import read_latest
@@ -15,10 +16,12 @@ from forwardcheck.store.tables import read_latest
 LEADING = {
     "forecasts": ["spec", "forecaster", "date", "ticker", "score", "p_*", "predicted", "outcome", "grade"],
     "books": ["spec", "book", "date", "return", "exposure", "turnover", "cost"],
+    "positions": ["spec", "book", "date", "ticker", "weight", "held", "trade"],
 }
 DERIVED: dict[str, Callable[[Assessment], pd.DataFrame]] = {
     "forecasts": lambda assessment: assessment.forecasts,
     "books": lambda assessment: assessment.books,
+    "positions": lambda assessment: latest_targets(assessment.spec, assessment.panel, assessment.forecasts),
 }
 
 
@@ -32,10 +35,12 @@ def export_table(ledger: Ledger, table: str, spec: str | None = None) -> pd.Data
     if table == "bars":
         rows = read_market(ledger).bars.sort_values(["date", "ticker"])
     elif table == "findings":
-        rows = all_findings(ledger)
+        rows = read_market(ledger).all_findings
     elif table in DERIVED:
         market = read_market(ledger)
-        found = (assess(ledger, known[name], market) for name in known if spec in (None, name))
+        # A retired spec has a record, and nothing left to trade.
+        names = [name for name, each in known.items() if not (table == "positions" and each.retired)]
+        found = (assess(ledger, known[name], market) for name in names if spec in (None, name))
         rows = _stacked(
             [DERIVED[table](each).assign(spec=each.spec.name) for each in found if each], LEADING[table]
         )

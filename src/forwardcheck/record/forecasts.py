@@ -31,10 +31,11 @@ def stored_dataset(ledger: Ledger, spec: Spec, market: Market, modules: Collecti
 def due_folds(ledger: Ledger, spec: Spec, market: Market, until: pd.Timestamp | None) -> list[Fold]:
     last = ledger.last("forecast", spec.name)
     done = pd.Timestamp(last.details["last"]) if last else None
-    blocked = market.findings.loc[market.findings["action"] == "block", "date"].min()
     days = market.settled[2]
     days = days[days.slice_indexer(end=until)]
-    return forward_folds(days[~(days >= blocked)], pd.Timestamp(spec.cutoff), spec.refit, done)
+    if market.first_blocked:
+        days = days[days < market.first_blocked]
+    return forward_folds(days, pd.Timestamp(spec.cutoff), spec.refit, done)
 
 
 def fit_entry(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> Entry | None:

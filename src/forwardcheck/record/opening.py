@@ -41,7 +41,7 @@ def pins_of(ledger: Ledger) -> Pins | None:
 
 def frozen_suites(ledger: Ledger) -> dict[str, str]:
     first = ledger.entries[0]
-    return {name: ledger.get(first, name).decode() for name in first.objects}
+    return {name.removesuffix(".toml"): ledger.get(first, name).decode() for name in first.objects}
 
 
 def source_location(ledger: Ledger, settings: Settings) -> str:
@@ -62,5 +62,8 @@ def require_unused(ledger: Ledger) -> None:
 
 def pin(ledger: Ledger, pins: Pins, suites: Mapping[str, str]) -> None:
     ledger.commit(
-        "open", asdict(pins), folder="suites/all", objects={n: text.encode() for n, text in suites.items()}
+        "open",
+        asdict(pins),
+        folder="suites/all",
+        objects={f"{n}.toml": text.encode() for n, text in suites.items()},
     )

@@ -7,14 +7,16 @@ import pandas as pd
 
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.fitting import fit, require_training_days
+from forwardcheck.engine.forecasting import forecast
 from forwardcheck.errors import SpecError, StoreError
 from forwardcheck.market.market import Market
 from forwardcheck.market.sources import open_source
 from forwardcheck.market.sources.base import Source
 from forwardcheck.record.freezing import choose_specs, registrations
-from forwardcheck.record.markets import Update, empty_market, read_market
+from forwardcheck.record.markets import empty_market, read_market
 from forwardcheck.record.opening import Pins, open_ledger, pins_of, require_unused, source_location
 from forwardcheck.record.pulling import pull
+from forwardcheck.record.update import Update
 from forwardcheck.settings import Settings
 from forwardcheck.specs.catalog import SHIPPED
 from forwardcheck.specs.schema import Spec
@@ -45,7 +47,8 @@ class Plan:
         if spec.name in SHIPPED:
             require_training_days(dataset, cutoff)
         else:
-            fit(dataset, dataset.panel.until(cutoff).days[-1], self.ledger.cache)
+            day = dataset.panel.until(cutoff).days[-1]
+            forecast(dataset, fit(dataset, day, self.ledger.cache), day, day)
 
 
 def plan_run(settings: Settings, references: Sequence[str], may_register: bool) -> Plan:
@@ -61,8 +64,8 @@ def plan_run(settings: Settings, references: Sequence[str], may_register: bool) 
     pins = pins_of(ledger) or Pins(specs[0].calendar, str(specs[0].cutoff), source.kind)
     if source.kind != pins.source_kind:
         raise StoreError(
-            f"{ledger.store.location} holds bars from {pins.source_kind}, and {location} gives them from "
-            f"{source.kind}. Sources never mix: keep the store's, or start another --store."
+            f"{ledger.store.location} is for {pins.source_kind} sources, and {location} is not one. "
+            "Sources never mix: keep the store's, or start another --store."
         )
     for spec in specs:
         if not pins.suit(spec):

@@ -8,12 +8,13 @@ import pandas as pd
 
 from forwardcheck import clock
 from forwardcheck.errors import SourceError
-from forwardcheck.market.chain import chain
+from forwardcheck.market.cells import Spelling
+from forwardcheck.market.chain import NO_OVERLAP, chain
 from forwardcheck.market.market import Market
 from forwardcheck.market.settlements import read_settlements
 from forwardcheck.market.sources.base import Listing, Request, Source
-from forwardcheck.market.cells import Spelling
-from forwardcheck.record.markets import LISTING_TABLES, Update, merged
+from forwardcheck.record.markets import LISTING_TABLES, merged
+from forwardcheck.record.update import Update
 from forwardcheck.settings import Settings
 from forwardcheck.specs.schema import Spec
 
@@ -46,6 +47,12 @@ def pull(
             "Check --source and --until."
         )
     chained = chain(before.bars, pulled)
+    seams = chained.revisions.loc[chained.revisions["check"] == NO_OVERLAP, "ticker"].nunique()
+    if seams > pulled["ticker"].nunique() / 2:
+        raise SourceError(
+            f"{location} shares no day with the stored bars, so a split or dividend between them cannot be seen. "
+            f"Deliver some days up to {before.end:%Y-%m-%d} too."
+        )
     bars = merged(before.bars, chained.rows)
     # Files end where they end, and `status` says when that is stale. A service owes every finished day.
     end = bars["date"].max() if source.kind == "files" else request.end
@@ -58,11 +65,12 @@ def pull(
         before,
         bars=bars,
         listing=_refreshed(before.listing, source.listing()) if request.members else before.listing,
+        revisions=pd.concat([before.revisions, chained.revisions], ignore_index=True),
         settlements=settlements,
         end=before.calendar.sessions(bars["date"], end).max(),
     )
     remembered = str(Path(location).expanduser().resolve()) if source.kind == "files" else location
-    return Update(before, market, chained.rows, chained.revisions, remembered, request.start)
+    return Update(before, market, chained.rows, remembered, request.start)
 
 
 def _refreshed(known: Listing, given: Listing) -> Listing:

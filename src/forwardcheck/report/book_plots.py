@@ -1,6 +1,7 @@
 """Equity, drawdown and exposure of a spec's books."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -21,7 +22,9 @@ def book_plot(gallery: Gallery, assessment: Assessment, name: str, prefix: str) 
 def _curves(assessment: Assessment, book: str, fill: str, figure: Figure) -> None:
     spec, books = assessment.spec, dict(list(assessment.books.groupby("book")))
     first = next(iter(assessment.by_forecaster))
-    lines = {book_id(book, name, fill): {"label": name} | style for name, style in styles(spec).items()} | {
+    lines: dict[str, Any] = {
+        book_id(book, name, fill): {"label": name} | style for name, style in styles(spec).items()
+    } | {
         equal_weight_id(fill): {"label": "equal weight", "color": GREY},
         book_id(book, first, fill) + MATCHED: {
             "label": f"equal weight at {first}'s exposure",

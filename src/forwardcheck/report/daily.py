@@ -11,14 +11,13 @@ from forwardcheck.evaluation.metrics import METRIC_COLUMNS
 from forwardcheck.evaluation.verdicts import VERDICT_TYPES
 from forwardcheck.market.market import Market
 from forwardcheck.record.freezing import registrations
-from forwardcheck.record.markets import all_findings
 from forwardcheck.record.results import assess
 from forwardcheck.record.status import SUMMARY
 from forwardcheck.report.claims import claim_plot
 from forwardcheck.report.data import data_section
 from forwardcheck.report.figures import Gallery
 from forwardcheck.report.pages import render
-from forwardcheck.report.sections import book_blocks, fallback_share, forecast_block
+from forwardcheck.report.sections import book_blocks, fallback_share, forecast_block, rankings
 from forwardcheck.report.summary import summarise
 from forwardcheck.store.ledger import Ledger
 from forwardcheck.store.tables import read_latest, to_parquet
@@ -36,7 +35,7 @@ def commit_report(ledger: Ledger, market: Market) -> dict[str, Any]:
         simulated=market.simulated,
         known=known,
         studies={name: _study(gallery, ledger, each) for name, each in assessments.items()},
-        data=data_section(gallery, market, all_findings(ledger), RUNS_SHOWN),
+        data=data_section(gallery, market, RUNS_SHOWN),
         ledger=ledger,
         now=clock.now(),
     )
@@ -64,15 +63,5 @@ def _study(gallery: Gallery, ledger: Ledger, assessment: Assessment) -> dict[str
         "forecasts": forecast_block(gallery, assessment, name),
         "defence": assessment.defence,
         "fallback_share": fallback_share(assessment),
-        "rankings": _rankings(read_latest(ledger, "universes.parquet", name), assessment),
+        "rankings": rankings(read_latest(ledger, "universes.parquet", name), assessment),
     }
-
-
-def _rankings(universes: pd.DataFrame | None, assessment: Assessment) -> dict[str, list[int]]:
-    """The years that each way of ranking chose the universe in."""
-    if universes is None:
-        return {}
-    by_cap = (universes["ranking"] == "market cap").groupby(universes["year"]).any()
-    by_cap = by_cap[by_cap.index >= (assessment.spec.start or assessment.spec.history_start).year]
-    ways = {"dollar volume": list(by_cap.index[~by_cap]), "market cap": list(by_cap.index[by_cap])}
-    return {way: years for way, years in ways.items() if years}

@@ -25,9 +25,9 @@ class DataSection:
     settlements: pd.DataFrame
 
 
-def data_section(gallery: Gallery, market: Market, findings: pd.DataFrame, most: int) -> DataSection:
+def data_section(gallery: Gallery, market: Market, most: int) -> DataSection:
     """Shows at most `most` runs of each check, the latest first."""
-    runs = merge_runs(findings, market.settled[2])
+    runs = merge_runs(market.all_findings, market.settled[2])
     by_check = runs.groupby(["check", "action"], as_index=False).agg(
         findings=("days", "sum"),
         runs=("days", "size"),

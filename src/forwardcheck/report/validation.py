@@ -33,7 +33,7 @@ def write_validation(source: str, as_read: pd.DataFrame, market: Market, out: Pa
         f"{len(bars):,} bars of {bars['ticker'].nunique():,} tickers, {bars['date'].iloc[0]:%Y-%m-%d} to "
         f"{bars['date'].iloc[-1]:%Y-%m-%d}. Findings: {actions['quarantine']:,} quarantined, {actions['note']:,} noted."
     )
-    data = data_section(Gallery(market.simulated), market, market.findings, RUNS_SHOWN)
+    data = data_section(Gallery(market.simulated), market, RUNS_SHOWN)
     page = render(
         "validation.html",
         source=source,

@@ -1,6 +1,7 @@
 """Small specs for the demo, derived from the shipped ones."""
 
 from datetime import date
+from typing import Any
 
 from forwardcheck.specs.schema import Spec
 
@@ -13,12 +14,17 @@ TREES = 20
 
 def shrunk(spec: Spec) -> Spec:
     """The same procedure on fewer names, years and trees. Published figures do not apply to it."""
-    content = spec.content | {"name": f"demo-{spec.name}", "start": START, "caveat": "", "published": ()}
+    content: dict[str, Any] = spec.content | {
+        "name": f"demo-{spec.name}",
+        "start": START,
+        "caveat": "",
+        "published": (),
+    }
     if spec.universe.top:
         content["universe"] |= {"top": NAMES}
     if spec.study.walk_from:
         content["study"] |= {"walk_from": date(spec.cutoff.year, 1, 1)}
     for forecaster in content["forecasters"].values():
         params = forecaster.get("params", {})
-        params |= {size: TREES for size in params.keys() & {"trees", "max_iter"}}
+        params |= {size: TREES for size in params.keys() & {"trees", "max_iter", "n_estimators"}}
     return Spec(**content)

@@ -41,7 +41,8 @@ SECTORS = [
     Column("sector", "text", ("gics sector", "industry"), required=False),
     Column("instrument_type", "text", ("security type", "asset type", "type"), required=False),
 ]
-SIDE_TABLES = ("members(hips?)?|constituents", "marketcaps?", "sectors?", "instruments?")
+INSTRUMENTS = "instruments?"
+SIDE_TABLES = ("members(hips?)?|constituents", "marketcaps?", "sectors?", INSTRUMENTS)
 NOT_BARS = "|".join([*SIDE_TABLES, "settlements", "holdings", "readme", "licen[cs]e", "notes"])
 
 
@@ -69,7 +70,9 @@ class FolderSource:
         return bars if wanted.all() else bars[wanted].reset_index(drop=True)
 
     def _side_table(self, name: str) -> Path | None:
-        paths = [path for path in _tables(self.path, "*") if re.fullmatch(name, plain(path.stem))]
+        # Files that happen to lie beside a single one must not choose its universe. Types only describe it.
+        folder = self.path.parent if name == INSTRUMENTS and self.path.is_file() else self.path
+        paths = [path for path in _tables(folder, "*") if re.fullmatch(name, plain(path.stem))]
         if len(paths) > 1:
             raise InputError(f"{self.path}: both {paths[0].name} and {paths[1].name} are there. Keep one.")
         return paths[0] if paths else None
