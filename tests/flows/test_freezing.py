@@ -1,0 +1,113 @@
+import sys
+from datetime import date
+
+import pytest
+
+from forwardcheck.errors import ForwardcheckError, SpecError, StoreError
+from forwardcheck.flows.daily import daily
+from forwardcheck.record.freezing import registrations, retire
+from forwardcheck.specs.catalog import to_toml
+from tests.support import issued, ledger_at, run, tiny_spec
+
+FIRST, SECOND = date(2024, 7, 17), date(2024, 7, 19)
+
+
+def latest_page(store):
+    ledger = ledger_at(store)
+    return ledger.get(ledger.last("report"), "index.html").decode()
+
+
+@pytest.fixture
+def own_feature(tmp_path, monkeypatch):
+    """Rewrites the user's module, as an edit between two runs would."""
+    monkeypatch.setenv("FORWARDCHECK_MODULES", '["mine"]')
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def write(expression):
+        (tmp_path / "mine.py").write_text(f"def swing(panel):\n    return {expression}\n")
+        sys.modules.pop("mine", None)
+
+    return write
+
+
+def test_a_changed_spec_is_refused_with_its_diff_and_a_changed_comment_is_not(
+    store, source, tmp_path, no_reports
+):
+    file = tmp_path / "tiny.toml"
+    file.write_text(to_toml(tiny_spec()))
+    with pytest.raises(SpecError, match="--register"):
+        daily([str(file)], source, str(store), FIRST)
+    assert not store.exists()
+    daily([str(file)], source, str(store), FIRST, may_register=True)
+
+    file.write_text("# second thoughts\n" + to_toml(tiny_spec()))
+    assert daily([str(file)], None, str(store), SECOND)
+
+    head = ledger_at(store).head
+    with pytest.raises(SpecError, match=r'(?s)- +"volatility_21".*\+ +"volatility_63".*parent = "tiny"'):
+        run(store, [tiny_spec(features=["volatility_63", "total_return_5"])])
+    assert ledger_at(store).head == head
+
+
+def test_changed_code_goes_on_only_while_it_behaves_the_same(store, source, own_feature):
+    own_feature("panel.returns.abs().rolling(5).mean()")
+    run(store, [tiny_spec(features=["volatility_21", "mine:swing"])], source, FIRST)
+
+    own_feature("panel.returns.abs().rolling(5).mean()  # a remark")
+    run(store, until=SECOND)
+    noted = ledger_at(store).last("code").details
+    assert (list(noted["changed"]), noted["moved"]) == (["mine"], [])
+
+    own_feature("panel.returns.abs().rolling(3).mean()")
+    with pytest.raises(
+        ForwardcheckError, match=r"tiny is stopped: mine changed.*score moved.*--accept-change"
+    ):
+        run(store, until=date(2024, 7, 22))
+    assert issued(store)["date"].max().date() == SECOND
+
+    run(store, until=date(2024, 7, 22), accept_change="the window was <wrong>")
+    run(store, until=date(2024, 7, 23))
+    assert "the window was &lt;wrong&gt;" in latest_page(store)
+
+
+def test_a_change_in_how_metrics_are_computed_stops_the_spec(store, source, monkeypatch):
+    run(store, [tiny_spec()], source, FIRST)
+    monkeypatch.setattr("forwardcheck.engine.fingerprint._installed", lambda: {"forwardcheck": "newer"})
+    monkeypatch.setattr("forwardcheck.evaluation.tally.RELIABILITY_BINS", 2)
+    with pytest.raises(ForwardcheckError, match=r"value moved .* model \w+ ece"):
+        run(store, until=SECOND)
+
+
+def test_a_leaky_feature_is_never_registered(store, source, own_feature):
+    own_feature("panel.returns.shift(-1)")
+    with pytest.raises(ForwardcheckError, match="mine:swing reads the future"):
+        run(store, [tiny_spec(features=["mine:swing"])], source, FIRST)
+    assert not store.exists()
+
+
+def test_a_plain_run_continues_what_is_registered_and_a_retired_spec_stays_in_the_report(store, source):
+    run(store, [tiny_spec(), tiny_spec(name="other")], source, FIRST)
+    retire(ledger_at(store), "other", "it lost")
+    run(store, until=SECOND)
+    assert issued(store).groupby("spec")["date"].max().dt.date.to_dict() == {"tiny": SECOND, "other": FIRST}
+    assert list(registrations(ledger_at(store))) == ["tiny", "other"]
+    assert "it lost" in latest_page(store)
+    with pytest.raises(SpecError, match="was retired"):
+        run(store, [tiny_spec(name="other")])
+
+
+def test_a_store_keeps_its_kind_of_source_cutoff_and_suites(store, source, tmp_path, monkeypatch, no_reports):
+    run(store, [tiny_spec()], source, FIRST)
+    with pytest.raises(StoreError, match="Sources never mix"):
+        run(store, source="simulated")
+    with pytest.raises(StoreError, match="store of its own"):
+        run(store, [tiny_spec(name="later", cutoff=date(2024, 7, 10))])
+
+    ledger = ledger_at(store)
+    name = next(iter(ledger.entries[0].objects))
+    (tmp_path / "suites").mkdir()
+    (tmp_path / "suites" / name).write_bytes(ledger.get(ledger.entries[0], name) + b"\n# looser\n")
+    monkeypatch.setenv("FORWARDCHECK_SUITES", str(tmp_path / "suites"))
+    with pytest.raises(StoreError, match="froze"):
+        run(store)
