@@ -110,7 +110,7 @@ def _parse(text: pd.Series, comma: bool) -> pd.Series:
             return _cast(text)
     mark, thousands = (",", "[. '\u2019]") if comma else (r"\.", "[, '\u2019]")
     plain = text.copy()
-    odd = ~text.str.fullmatch(rf"-?\d+({mark}\d+)?")
+    odd = ~text.str.fullmatch(rf"-?[0-9]+({mark}[0-9]+)?")
     bare = _undecorated(text[odd])
     whole = rf"\d+|\d{{1,3}}({thousands}\d{{2,3}})*{thousands}\d{{3}}"
     number = rf"(?i)[-+]?(({whole})({mark}\d*)?|{mark}\d+)(e[-+]?\d+)?"
