@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that the quick ones stay quick."""
 
+import atexit
 import gc
 import io
 import sys
@@ -31,7 +32,9 @@ app.add_typer(specs.app, name="spec")
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # at the default, collecting while libraries load takes half a second
+    # Collecting garbage while libraries load, and again on exit, would add a second to a command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # tickers and names are not always ASCII
     try:

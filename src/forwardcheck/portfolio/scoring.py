@@ -70,7 +70,8 @@ class Scorer:
             # The benchmark stands in for the universe, of which only the holdings were read.
             spec = self.spec.model_copy(update={"universe": UniverseSpec()})
             member = pd.DataFrame({"ticker": [spec.benchmark], "start": pd.NaT, "end": pd.NaT})
-            dataset = Dataset(spec, replace(market, listing=Listing(member)), modules)
+            kept = market.bars["ticker"].isin([*tickers, spec.benchmark, *market.settlements["ticker"]])
+            dataset = Dataset(spec, replace(market, bars=market.bars[kept], listing=Listing(member)), modules)
         if not dataset.panel.tickers.isin(fit.thresholds.index).all():
             # A new name keeps any thresholds of its own. The pooled ones must be the fit's.
             own = dataset.thresholds(fit.day)
