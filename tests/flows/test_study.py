@@ -113,7 +113,7 @@ def test_a_forecaster_without_its_extra_is_named_and_the_rest_go_on(tmp_path, mo
     )
     page = conduct(spec, tmp_path / "out")["index.html"].decode()
     assert re.search("gru is left out: .*pip install", page)
-    assert re.search(r'0\.777</td>\s*<td class="number">not measured', page)
+    assert re.search(r'0\.7770</td>\s*<td class="number">not measured', page)
     assert "<b>Deep" not in page
 
 

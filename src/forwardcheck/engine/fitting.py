@@ -143,7 +143,7 @@ class Training:
         if absent := [name for number, name in enumerate(spec.label.classes) if number not in y]:
             raise SpecError(
                 f"{spec.name}: {entry.kind} cannot be tuned or calibrated on {self.day:%Y-%m-%d}, because no "
-                f"out-of-fold training row is {absent[0]}. Give it more history, fewer folds or a commoner class."
+                f"out-of-fold training row is {absent[0]}. Use more history, or a commoner class."
             )
 
     def _merit(self, trial: OutOfFold) -> float:
