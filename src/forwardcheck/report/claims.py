@@ -122,7 +122,7 @@ def _paths(assessment: Assessment, names: list[str], figure: Figure) -> None:
         axes.fill_between(path["date"], path["low"], path["high"], color=MODEL_COLOURS[0], alpha=0.18, lw=0)
         axes.plot(path["date"], path["estimate"], color=MODEL_COLOURS[0])
         axes.axhline(0, color=INK, lw=0.8)
-        axes.set_title(textwrap.fill(assessment.spec.claims[name].text, 50))
+        axes.set_title(textwrap.fill(assessment.spec.claims[name].text, 42))
         # The first few days' means are wild, and would flatten the rest.
         settled = np.r_[0, path[["estimate", "low", "high"]].iloc[len(path) // 8 :].to_numpy().ravel()]
         if (span := np.nanmax(settled) - np.nanmin(settled)) > 0:
