@@ -25,7 +25,7 @@ def test_the_papers_fold_scores_give_its_statistics():
     assert ranking.overall["friedman_chi_square"] == pytest.approx(19.1143, abs=5e-5)
     assert ranking.overall["friedman_p"] == pytest.approx(0.0040, abs=5e-5)
     # The paper took q = 2.949 from a printed table; the distribution itself gives 2.9483.
-    assert ranking.overall["critical_difference"] == pytest.approx(4.029, abs=1e-3)
+    assert ranking.overall["critical_difference"] == pytest.approx(4.029, abs=5e-4)
     assert [pair for pair, found in ranking.pairs.items() if found["nemenyi_p"] < 0.05] == ["forest vs hmm"]
     assert [found["holm_p"] for found in ranking.pairs.values()] == [1] * 21
     assert ranking.pairs["forest vs hmm"]["wilcoxon_p"] == ranking.overall["least_attainable_p"] == 0.0625

@@ -64,7 +64,7 @@ def rank_forecasters(scores: pd.DataFrame) -> Ranking | None:
         with np.errstate(invalid="ignore"):  # all tied
             friedman = stats.friedmanchisquare(*scores.to_numpy().T)
         overall = {"friedman_chi_square": friedman.statistic, "friedman_p": friedman.pvalue}
-    spread = stats.studentized_range.ppf(1 - ALPHA, count, np.inf)
+    spread = round(stats.studentized_range.ppf(1 - ALPHA, count, np.inf), 3)  # as the standard tables give it
     floor = 2 / 2**folds  # one side wins every fold
     overall |= {
         "critical_difference": spread * np.sqrt(count * (count + 1) / (12 * folds)),
