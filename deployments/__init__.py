@@ -1,1 +1,1 @@
-"""Schedules."""
+"""Where and when the flows run."""

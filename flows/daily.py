@@ -8,18 +8,25 @@ from prefect import flow
 from forwardcheck.errors import ForwardcheckError, SourceError
 from forwardcheck.record.failures import Failures, isolated, record_failures
 from forwardcheck.record.freezing import register
+from forwardcheck.record.notices import news
 from forwardcheck.record.plan import Plan, plan_run
+from forwardcheck.record.secrets import concealed
 from forwardcheck.record.status import needs_report
+from forwardcheck.record.witness import needs_token
 from forwardcheck.report.index import point_to_latest
 from forwardcheck.settings import load_settings
 from forwardcheck.store.ledger import Raced
 from forwardcheck.tasks import log
+from forwardcheck.tasks.cluster import cluster
 from forwardcheck.tasks.forecasting import admit_specs, catch_up
 from forwardcheck.tasks.market import pull_bars, store_bars, suites_for, validate_bars
+from forwardcheck.tasks.notifying import failure_told, tell, tell_crash
 from forwardcheck.tasks.reporting import publish_report
+from forwardcheck.tasks.witnessing import witness_head
 
 
-@flow(name="forwardcheck-daily", persist_result=False)
+@flow(name="forwardcheck-daily", persist_result=False, on_crashed=[tell_crash])
+@concealed
 def daily(
     specs: list[str] | None = None,
     source: str | None = None,
@@ -30,18 +37,20 @@ def daily(
 ) -> bool:
     """Brings the store up to date, and says whether that added anything."""
     settings = load_settings(source=source, store=store)
-    while True:
-        plan = plan_run(settings, specs or [], may_register)
-        known = len(plan.ledger.entries)
-        try:
-            failures = _extend_record(plan, pd.Timestamp(until) if until else None, accept_change)
-        except Raced:
-            log.info("Another run has written to the store: reading it again")
-            continue
+    with failure_told(settings), cluster(settings.dask):
+        while True:
+            plan = plan_run(settings, specs or [], may_register)
+            known = len(plan.ledger.entries)
+            try:
+                failures = _extend_record(plan, pd.Timestamp(until) if until else None, accept_change)
+                break
+            except Raced:
+                log.info("Another run has written to the store: reading it again")
+        tell(settings, news(plan.ledger, should_be_fresh=until is None))
         plan.ledger.cache.prune()
         if failures:
             raise ForwardcheckError("\n".join(message for _, message in failures))
-        return len(plan.ledger.entries) > known
+    return len(plan.ledger.entries) > known
 
 
 def _extend_record(plan: Plan, until: pd.Timestamp | None, accept_change: str | None) -> Failures:
@@ -63,6 +72,8 @@ def _extend_record(plan: Plan, until: pd.Timestamp | None, accept_change: str | 
     for spec in running:
         with isolated(spec.name, failures):
             catch_up(plan, spec, market, until, accept_change)
+    if plan.settings.timestamp_url and needs_token(ledger):
+        witness_head(ledger, plan.settings)
 
     if update.blockage:
         failures.append((None, update.blockage))

@@ -1,11 +1,17 @@
 """Prefect tasks: thin wrappers that add retries, logging and artifacts."""
 
 import logging
+from collections.abc import Callable
 
-from prefect import task
+from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
-log = logging.getLogger("forwardcheck")
+from forwardcheck.record.secrets import Parameters, Result, concealed
 
-# The store says what has been done. Prefect neither hashes nor keeps the frames that steps pass around.
-step = task(cache_policy=NO_CACHE, persist_result=False)
+log = logging.getLogger("forwardcheck")
+log.setLevel(logging.INFO)
+
+
+def step(function: Callable[Parameters, Result]) -> Task[Parameters, Result]:
+    """The store says what has been done, so Prefect neither hashes nor keeps what steps pass around."""
+    return task(cache_policy=NO_CACHE, persist_result=False)(concealed(function))

@@ -7,9 +7,11 @@ import pandas as pd
 from forwardcheck import forecasters
 from forwardcheck.cache import Cache
 from forwardcheck.engine.dataset import Dataset
+from forwardcheck.engine.fingerprint import fingerprint
 from forwardcheck.engine.fitting import Fit, fit
 from forwardcheck.engine.forecasting import forecast
 from forwardcheck.engine.schedule import Fold
+from forwardcheck.errors import InputError
 from forwardcheck.market.market import Market
 from forwardcheck.record import replay
 from forwardcheck.record.failures import Failures, isolated
@@ -17,6 +19,7 @@ from forwardcheck.record.forecasts import commit_forecasts, due_folds, fit_entry
 from forwardcheck.record.plan import Plan
 from forwardcheck.specs.schema import Spec
 from forwardcheck.tasks import log, step
+from forwardcheck.tasks.cluster import each
 
 
 @step
@@ -33,16 +36,24 @@ def admit_specs(plan: Plan, market: Market) -> tuple[list[Spec], Failures]:
 
 
 @step
-def fit_models(dataset: Dataset, day: pd.Timestamp, cache: Cache, gates: bool) -> Fit:
+def fit_models(dataset: Dataset, day: pd.Timestamp, cache: Cache, gates: bool, code: dict[str, str]) -> Fit:
+    """`code` is what the ledger will name, so a worker that has other code must not fit."""
+    if other := sorted({name for name, _ in code.items() ^ fingerprint(dataset.modules).items()}):
+        raise InputError(
+            f"The process that fits has another version of {', '.join(other)} than the flow. "
+            "Install the same versions on every Dask worker, and run again."
+        )
     return fit(dataset, day, cache, gates)
 
 
 def fits(dataset: Dataset, days: Sequence[pd.Timestamp], cache: Cache, gates: bool) -> Iterator[Fit]:
     for name, remedy in forecasters.left_out(dataset.spec).items():
         log.warning("%s: %s is left out: it %s", dataset.spec.name, name, remedy)
+    call = {"cache": cache, "gates": gates, "code": fingerprint(dataset.modules)}
+    fitted = each(fit_models, {"dataset": dataset}, [call | {"day": day} for day in days])
     for number, day in enumerate(days, 1):
         log.info("%s: fitting on %s (%d of %d)", dataset.spec.name, day.date(), number, len(days))
-        yield fit_models(dataset, day, cache, gates)
+        yield next(fitted)
 
 
 def walk(

@@ -28,7 +28,7 @@ class Settings(BaseSettings):
     suites: Path | None = None
     modules: tuple[str, ...] = ()
     cache: Path = Field(default_factory=lambda: user_cache_path("forwardcheck"))
-    dask: str | None = None
+    dask: str | None = Field(None, pattern=r"^(local:[1-9]\d*|(tcp|tls)://[^@\s]+)$")
     notify: tuple[SecretStr, ...] = ()
     timestamp_url: SecretStr | None = None
     timestamp_root: Path | None = None

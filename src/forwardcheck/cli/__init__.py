@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from forwardcheck.cli import portfolio, reading, research, running, specs
+from forwardcheck.cli import operating, portfolio, reading, research, running, specs
 from forwardcheck.errors import ForwardcheckError
 
 app = typer.Typer(
@@ -20,12 +20,14 @@ app = typer.Typer(
 for command in (
     running.demo,
     running.run,
+    operating.serve,
     reading.status,
     reading.report,
     reading.export,
     portfolio.portfolio,
     research.validate,
     research.study,
+    operating.verify,
 ):
     app.command()(command)
 app.add_typer(specs.app, name="spec")
@@ -40,7 +42,9 @@ def main() -> None:
     try:
         app()
     except ForwardcheckError as error:
-        sys.exit(f"Error: {error}")
+        from forwardcheck.record.secrets import message_of
+
+        sys.exit(f"Error: {message_of(error)}")
     except OSError as error:
         sys.exit(
             f"Error: {error}. Check that the path exists and can be written, and that the disk has space."

@@ -35,5 +35,9 @@ def show_progress() -> None:
     log = logging.getLogger("forwardcheck")
     log.handlers, log.propagate = [handler], False
     log.setLevel(logging.INFO)
-    # Only an orderly exit stops the temporary Prefect server.
+    exit_on_sigterm()
+
+
+def exit_on_sigterm() -> None:
+    """An orderly exit, which waits for the processes that this one started."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from forwardcheck.cli.common import SourceOption, show_progress
+from forwardcheck.deployments.server import prefect_server
 
 OutOption = Annotated[Path, typer.Option(help="The folder to write to.")]
 
@@ -33,7 +34,11 @@ def study(
 ) -> None:
     """Walk a spec forward before its cutoff: writes index.html, metrics.csv, constants.csv and forecasts."""
     show_progress()
-    from forwardcheck.flows.study import study as study_flow
+    with prefect_server() as connect:
+        from forwardcheck.flows.study import checked_input
+        from forwardcheck.flows.study import study as study_flow
 
-    study_flow(spec, str(out), source)
+        checked_input(spec, str(out), source)  # bad input need not wait for the server
+        connect()
+        study_flow(spec, str(out), source)
     typer.echo(out / "index.html")

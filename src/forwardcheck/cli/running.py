@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from forwardcheck.cli.common import SourceOption, StoreOption, ledger_of, show_progress
+from forwardcheck.deployments.server import prefect_server
 from forwardcheck.errors import ForwardcheckError, InputError
 
 
@@ -68,10 +69,17 @@ def _run_flow(
     register: bool,
     accept: str | None = None,
 ) -> None:
-    from forwardcheck.flows.daily import daily
-    from forwardcheck.record.status import status
+    with prefect_server() as connect:
+        from forwardcheck.flows.daily import daily
+        from forwardcheck.record.plan import plan_run
+        from forwardcheck.record.status import status
+        from forwardcheck.settings import load_settings
+        from forwardcheck.tasks.notifying import failure_told
 
-    added = daily(specs, source, store, until, register, accept)
+        with failure_told(settings := load_settings(source=source, store=store)):
+            plan_run(settings, specs, register)  # bad input need not wait for the server
+            connect()
+        added = daily(specs, source, store, until, register, accept)
     standing = status(ledger_of(store))
     news = "Up to date" if added else "Nothing new: the record already stands"
     typer.echo(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from forwardcheck import clock
-from forwardcheck.errors import ForwardcheckError
+from forwardcheck.record.secrets import message_of
 from forwardcheck.store.ledger import Ledger, Raced
 
 Failures = list[tuple[str | None, str]]  # the spec, if it concerns one, and the message
@@ -18,7 +18,7 @@ def isolated(spec: str, failures: Failures) -> Iterator[None]:
     except Raced:
         raise
     except Exception as error:
-        text = str(error) if isinstance(error, ForwardcheckError) else f"{type(error).__name__}: {error}"
+        text = message_of(error)
         failures.append((spec, text if text.startswith(spec) else f"{spec}: {text}"))
 
 

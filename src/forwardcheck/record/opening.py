@@ -1,5 +1,6 @@
 """Opens a store's ledger, and holds the store to the market that its first entry pinned."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
@@ -8,8 +9,8 @@ from forwardcheck.errors import StoreError
 from forwardcheck.settings import Settings
 from forwardcheck.specs.schema import Spec
 from forwardcheck.store import open_store
-from forwardcheck.store.base import POINTER, MissingObject
-from forwardcheck.store.ledger import Ledger
+from forwardcheck.store.base import POINTER, MissingObject, Store
+from forwardcheck.store.ledger import Ledger, entry_numbers
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,27 @@ def require_unused(ledger: Ledger) -> None:
     raise StoreError(
         f"{ledger.store.location} already holds an {POINTER} and no ledger. Choose an empty --store."
     )
+
+
+def pointed_at(store: Store) -> tuple[int, str] | None:
+    """The number and hash of the entry that the pointer names. A chain alone does not show a cut end."""
+    try:
+        page = store.get(POINTER)
+    except MissingObject:
+        return None
+    found = re.search(rb'id="entry">(\d{1,8})<.*id="head">([0-9a-f]{64})<', page)
+    return (int(found[1]), found[2].decode()) if found else None
+
+
+def require_uncut(ledger: Ledger) -> None:
+    """Going on would rewrite the lost days, and then the pointer that shows the loss."""
+    number, _ = pointed_at(ledger.store) or (0, "")
+    # Listed again, because another run may have added entries since the ledger was read.
+    if number > len(ledger.entries) and number not in entry_numbers(ledger.store):
+        raise StoreError(
+            f"{ledger.store.location}: the ledger ends at entry {len(ledger.entries)}, but {POINTER} names "
+            f"entry {number}. Restore the rest from a backup, or delete {POINTER} to go on without it."
+        )
 
 
 def pin(ledger: Ledger, pins: Pins, suites: Mapping[str, str]) -> None:

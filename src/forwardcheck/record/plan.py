@@ -14,13 +14,21 @@ from forwardcheck.market.sources import open_source
 from forwardcheck.market.sources.base import Source
 from forwardcheck.record.freezing import choose_specs, registrations
 from forwardcheck.record.markets import empty_market, read_market
-from forwardcheck.record.opening import Pins, open_ledger, pins_of, require_unused, source_location
+from forwardcheck.record.opening import (
+    Pins,
+    open_ledger,
+    pins_of,
+    require_uncut,
+    require_unused,
+    source_location,
+)
 from forwardcheck.record.pulling import pull
 from forwardcheck.record.update import Update
 from forwardcheck.settings import Settings
 from forwardcheck.specs.catalog import SHIPPED
 from forwardcheck.specs.schema import Spec
 from forwardcheck.store.ledger import Ledger
+from forwardcheck.store.local import LocalStore
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,9 @@ def plan_run(settings: Settings, references: Sequence[str], may_register: bool) 
     ledger.check_clock()
     if not ledger.entries:
         require_unused(ledger)
+    require_uncut(ledger)
+    if isinstance(ledger.store, LocalStore):
+        ledger.store.require_writable()
     known, specs = registrations(ledger), choose_specs(ledger, references, may_register)
     if not specs:
         raise SpecError(f"{ledger.store.location} has no spec to run. Add one with --spec.")

@@ -76,7 +76,7 @@ def replay_day(ledger: Ledger, spec: Spec, day: pd.Timestamp, modules: Collectio
 
 
 def replay_metrics(ledger: Ledger, spec: Spec, report: Entry | None = None) -> list[str]:
-    """Recomputes the metrics of a report, by default the latest, from row-level forecasts."""
+    """Recomputes the metrics and verdicts of a report, by default the latest, from row-level forecasts."""
     report = report or ledger.last("report")
     if report is None:
         return []
@@ -87,7 +87,10 @@ def replay_metrics(ledger: Ledger, spec: Spec, report: Entry | None = None) -> l
         return []
     keys = ["subject", "scope", "metric"]
     # A metric that the report did not have yet is no change.
-    return list(_differences(stored[[*keys, "value"]], assessment.metrics.merge(stored[keys]), keys))
+    moved = _differences(stored[[*keys, "value"]], assessment.metrics.merge(stored[keys]), keys)
+    verdicts, named = read_table(ledger, report, "verdicts.parquet"), ["claim", "scope", "verdict"]
+    verdicts = verdicts.loc[verdicts["spec"] == spec.name, [*named, "estimate", "low", "high"]]
+    return [*moved, *_differences(verdicts, assessment.verdicts, named)]
 
 
 def _differences(stored: pd.DataFrame, again: pd.DataFrame, keys: Sequence[str]) -> Iterator[str]:

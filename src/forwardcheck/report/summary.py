@@ -10,6 +10,7 @@ from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.market.market import Market
 from forwardcheck.record.forecasts import GRADES
 from forwardcheck.record.freezing import Registration
+from forwardcheck.record.witness import coverage, live_days
 from forwardcheck.report.claims import claim_rows
 from forwardcheck.report.data import stale_membership, unavailable_by_year
 from forwardcheck.report.today import today
@@ -28,6 +29,7 @@ def summarise(
         "cutoff": ledger.entries[0].details["cutoff"],
         "simulated": market.simulated,
         "days": _count_days(days),
+        "witness": coverage(ledger, live_days(ledger, scored, market.calendar)),
         "specs": [_spec(each, assessments.get(name), market) for name, each in known.items()],
         "claims": [row for each in assessments.values() for row in claim_rows(each)],
         "today": today([each for name, each in assessments.items() if not known[name].retired], market.end),

@@ -1,6 +1,7 @@
 """A store in a local folder."""
 
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,6 +52,12 @@ class LocalStore:
     def point(self, page: bytes) -> None:
         with self._explained(), self._draft(page) as draft:
             draft.replace(self.root / POINTER)
+
+    def require_writable(self) -> None:
+        """Leaves nothing behind, not even the folder."""
+        with self._explained():
+            nearest = next(folder for folder in (self.root, *self.root.parents) if folder.exists())
+            tempfile.TemporaryFile(dir=nearest).close()
 
     @contextmanager
     def _draft(self, data: bytes) -> Iterator[Path]:

@@ -1,0 +1,25 @@
+"""The audit as a flow, so that it can be triggered from Prefect. `forwardcheck verify` needs no Prefect."""
+
+import textwrap
+from datetime import date
+
+from prefect import flow
+from prefect.artifacts import create_markdown_artifact
+
+from forwardcheck.record.audit import audit
+from forwardcheck.record.secrets import concealed
+from forwardcheck.report.pages import render
+from forwardcheck.settings import load_settings
+from forwardcheck.tasks.notifying import failure_told
+
+
+@flow(name="forwardcheck-verify", persist_result=False)
+@concealed
+def verify(store: str | None = None, replay: date | None = None) -> None:
+    """Audits the store, and fails on any fault."""
+    settings = load_settings(store=store)
+    with failure_told(settings):
+        found = audit(settings, replay)
+        as_code = textwrap.indent(render("audit.txt", audit=found), "    ")
+        create_markdown_artifact(as_code, key="forwardcheck-audit")
+        found.require_sound()

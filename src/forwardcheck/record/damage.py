@@ -1,0 +1,72 @@
+"""Reads a store that may be damaged, and names every entry and object that is not as it was written."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import pairwise
+
+from forwardcheck.cache import sha256
+from forwardcheck.errors import StoreError
+from forwardcheck.record.opening import pointed_at
+from forwardcheck.store.base import POINTER, MissingObject, Store
+from forwardcheck.store.ledger import Entry, entry_key, entry_numbers, fetch_all, parse_entry
+
+
+def inspect(store: Store) -> tuple[list[Entry], list[str]]:
+    """The entries that can be read, and the faults. Objects that no entry names are a crash's leavings."""
+    pointer = pointed_at(store)  # first, because a run may add to the ledger meanwhile
+    numbers, entries, hashes, faults = entry_numbers(store), {}, {}, []
+    for number, data in zip(numbers, fetch_all(store.get, map(entry_key, numbers)), strict=True):
+        try:
+            entry = parse_entry(data, entry_key(number))
+        except StoreError as error:
+            faults.append(str(error))
+            continue
+        if entry.number != number:
+            faults.append(f"{entry_key(number)} is out of order: it holds entry {entry.number}.")
+        else:
+            hashes[number] = sha256(data)
+        entries[number] = entry
+    faults += _missing_entries(numbers, pointer[0] if pointer else 0)
+    faults += _broken_links({number: entries[number] for number in hashes}, hashes)
+    if pointer and hashes.get(pointer[0], pointer[1]) != pointer[1]:
+        faults.append(_disagreement(pointer[0], POINTER))
+    if not pointer and any(entry.kind == "report" for entry in entries.values()):
+        faults.append(f"{POINTER} is missing or edited, so the ledger's end cannot be checked.")
+    return list(entries.values()), [*faults, *_damaged_objects(store, entries)]
+
+
+def _disagreement(number: int, recorder: str) -> str:
+    return f"{entry_key(number)} is not what {recorder} recorded: one of them was edited."
+
+
+def _missing_entries(numbers: list[int], last_pointed: int) -> Iterator[str]:
+    for before, after in pairwise([0, *numbers, max([last_pointed, *numbers]) + 1]):
+        if after - before == 2:
+            yield f"{entry_key(before + 1)} is missing."
+        elif after - before > 2:
+            yield f"{entry_key(before + 1)} to {entry_key(after - 1)} are missing."
+
+
+def _broken_links(entries: Mapping[int, Entry], hashes: Mapping[int, str]) -> Iterator[str]:
+    for number, entry in entries.items():
+        if before := entries.get(number - 1):
+            if entry.previous != hashes[before.number]:
+                yield _disagreement(before.number, entry_key(number))
+            if entry.time < before.time:
+                yield f"{entry_key(number)} is dated before the entry that it follows."
+
+
+def _damaged_objects(store: Store, entries: Mapping[int, Entry]) -> Iterator[str]:
+    def digest(key: str) -> bytes:
+        with suppress(MissingObject):
+            return sha256(store.get(key)).encode()
+        return b""
+
+    named = list({(e.key(name), hashed) for e in entries.values() for name, hashed in e.objects.items()})
+    owners = {hashed: key for key, hashed in named}
+    found = fetch_all(digest, [key for key, _ in named])
+    for (key, hashed), actual in sorted(zip(named, map(bytes.decode, found), strict=True)):
+        if not actual:
+            yield f"{key} is missing."
+        elif actual != hashed:
+            yield f"{key} was replaced by {owners[actual]}." if actual in owners else f"{key} was edited."
