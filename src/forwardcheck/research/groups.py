@@ -25,7 +25,8 @@ class Groups:
 
 def find_groups(dataset: Dataset, fold: Fold, count: int) -> Groups:
     """Groups are numbered from the calmest, by the classes that followed their training rows."""
-    spec, names, thresholds = dataset.spec, dataset.feature_names, dataset.thresholds(fold.fit_day)
+    spec, thresholds = dataset.spec, dataset.thresholds(fold.fit_day)
+    names = spec.features or dataset.feature_names  # a market-wide one would group days, not stocks
     training, learned = dataset.training_rows(fold.fit_day, thresholds)
     sample = np.random.default_rng(spec.seed).permutation(len(training))[:ROWS]
     # On ranks, or a few wild rows would take a group to themselves.
