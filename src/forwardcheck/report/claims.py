@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from forwardcheck.books import side_by_side
 from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.market.panel import YEAR
 from forwardcheck.report.figures import INK, MODEL_COLOURS, Gallery, Plot, date_ticks
@@ -44,6 +45,7 @@ def claim_rows(assessment: Assessment) -> list[dict[str, Any]]:
                     spec.forecasters[s].after_holdout for s in sides if s in spec.forecasters
                 ),
                 **_lead(claim, found, sides),
+                "exposures": _exposures(assessment, claim, found["estimate"]),
                 "verdict": found["verdict"] or None,
                 "live_verdict": live["verdict"] or None,
                 "outlook": _outlook(claim, found),
@@ -100,6 +102,16 @@ def _lead(claim: ClaimSpec, found: Any, sides: list[str]) -> dict[str, Any]:
         "values": f"{unit} " + " against ".join(number(value, level) for value in values[::order]),
         "agrees": None if claim.source_says == "untested" else (estimate > 0) == (claim.source_says == "yes"),
     }
+
+
+def _exposures(assessment: Assessment, claim: ClaimSpec, estimate: float) -> str:
+    """A book matched on past days can end up holding more or less, which alone would move a return claim."""
+    if claim.measure != "return" or math.isnan(estimate):
+        return ""
+    held = side_by_side(assessment.books, claim.subject, claim.against, "exposure").mean()
+    return "exposure " + " against ".join(
+        number(share, ".0%") for share in held[:: 1 if estimate >= 0 else -1]
+    )
 
 
 def _outlook(claim: ClaimSpec, found: Any) -> str:
