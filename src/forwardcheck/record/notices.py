@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, timedelta
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,7 @@ def news(ledger: Ledger, should_be_fresh: bool) -> Iterator[Notice]:
 
 def _night() -> str:
     """An evening's run and the second try share one. Friday's lasts until Monday's open."""
-    return str(np.busday_offset((clock.now() - NIGHTFALL).date(), 0, roll="backward"))
+    return str(np.busday_offset((clock.now().astimezone(UTC) - NIGHTFALL).date(), 0, roll="backward"))
 
 
 def _day_before(ledger: Ledger) -> dict[str, Any]:

@@ -1,0 +1,169 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+
+import httpx
+import pytest
+import yaml
+
+from forwardcheck.deployments import serve
+from forwardcheck.deployments.server import prefect_server as own_server
+from forwardcheck.errors import InputError
+from forwardcheck.market.calendar import Calendar
+from forwardcheck.settings import Settings
+from tests.services import alive, eventually, listening_hosts, minio, read_until, started, web_server
+from tests.support import command, issued, run, simulated_bars, tiny_spec, write_source
+
+POOL = Path(serve.__file__).with_name("prefect.yaml")
+ZONE = "America/New_York"
+
+
+def prefect(*arguments, **variables):
+    line = [sys.executable, "-m", "prefect", "--no-prompt", *map(str, arguments)]
+    done = subprocess.run(line, env=os.environ | variables, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def states(api, flow):
+    runs = httpx.post(f"{api}/flow_runs/filter", json={"flows": {"name": {"any_": [flow]}}}).json()
+    return {(each["state_type"], each["auto_scheduled"]) for each in runs}
+
+
+def test_the_schedule_tries_twice_between_a_settled_close_and_the_next_open():
+    from prefect.server.schemas.schedules import CronSchedule
+
+    start, calendar = datetime(2024, 1, 2, 15, tzinfo=UTC), Calendar("XNYS")
+    moments = [
+        moment
+        for cron in serve.CRONS
+        for moment in CronSchedule(cron=cron, timezone=ZONE)._get_dates_generator(300, start)
+    ]
+    days = calendar.sessions([date(2024, 1, 2), date(2024, 12, 31)])
+    finished = [(calendar.last_finished(moment), moment) for moment in moments]
+    for day, deadline in zip(days, calendar.next_open(days), strict=True):
+        assert sum(last == day and moment < deadline for last, moment in finished) >= 2, day
+
+
+def test_the_pool_has_the_served_flows_and_no_parameter_can_list_modules():
+    served, pooled = (
+        serve.deployments("s3://a/b", None, [], ZONE),
+        yaml.safe_load(POOL.read_text())["deployments"],
+    )
+    assert [each["entrypoint"] for each in pooled] == [each.entrypoint for each in served]
+    assert pooled[0]["schedules"] == [{"cron": cron, "timezone": ZONE} for cron in serve.CRONS]
+    parameters = {name for each in served for name in each._parameter_openapi_schema.properties}
+    assert parameters & set(Settings.model_fields) == {"store", "source"}
+
+
+@pytest.mark.parametrize(("cron", "zone"), [("at five", ZONE), ("0 7 * * *", "Mars/Olympus")])
+def test_a_bad_schedule_is_refused(cron, zone):
+    with pytest.raises(InputError, match="is not a schedule"):
+        serve.deployments("store", None, [cron], zone)
+
+
+def test_a_port_in_use_is_refused(monkeypatch):
+    monkeypatch.delenv("PREFECT_API_URL", raising=False)
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    with (
+        temporary_settings({PREFECT_API_URL: ""}),
+        socket.create_server(("127.0.0.1", 0)) as taken,
+        own_server(taken.getsockname()[1]) as connect,
+        pytest.raises(InputError, match="Choose another --port"),
+    ):
+        connect()
+
+
+def test_the_manual_lists_every_setting():
+    manual = (Path(__file__).parents[2] / "docs" / "operating.md").read_text("utf-8")
+    assert [name for name in Settings.model_fields if f"| `{name}` |" not in manual] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("option", "value", "message"),
+    [("--spec", "nonesuch", "not a shipped spec"), ("--store", f"{__file__}/store", "writable folder")],
+)
+def test_bad_input_fails_without_waiting_for_a_server(tmp_path, monkeypatch, option, value, message):
+    monkeypatch.delenv("PREFECT_API_URL", raising=False)
+    monkeypatch.setenv("PREFECT_HOME", str(tmp_path))
+    (tmp_path / "prefect.db").write_text("With this for a database, no server can start.")
+    done = command("run", "--source", "simulated:8", option, value, cwd=tmp_path)
+    assert done.returncode == 1 and message in done.stderr
+
+
+@pytest.mark.slow
+def test_serve_runs_on_schedule_and_by_hand_tells_of_a_kill_and_stops_clean(
+    prefect_server, tmp_path, monkeypatch
+):
+    bars, told = simulated_bars(start="2021-11-01", end="2024-07-10"), []
+    with (
+        minio(tmp_path / "minio", monkeypatch) as bucket,
+        web_server(lambda body: (told.append(json.loads(body)["message"]), (200, b""))[1]) as hook,
+    ):
+        run(store := f"{bucket}/us", [tiny_spec()], write_source(tmp_path / "source", bars), date(2024, 7, 8))
+        monkeypatch.delenv("PREFECT_API_URL")
+        monkeypatch.setenv("PREFECT_HOME", str(tmp_path / "prefect"))
+        monkeypatch.setenv("PREFECT_RUNNER_POLL_FREQUENCY", "1")
+        monkeypatch.setenv("FORWARDCHECK_NOTIFY", json.dumps([f"json://{hook}"]))
+        serving = ["serve", "--store", store, "--port", 0]
+
+        with started(*serving, "--cron", "* * * * * */20", cwd=tmp_path) as server:
+            ui = read_until(server, "UI").split()[-1]
+            api = f"{ui}/api"
+            assert "<html" in httpx.get(ui).text
+            assert not httpx.get(f"{api}/admin/settings").json()["server"]["analytics_enabled"]
+            foreign = httpx.get(f"{api}/health", headers={"Origin": "http://127.0.0.1:1"})
+            assert "access-control-allow-origin" not in foreign.headers
+            assert listening_hosts([server, *server.children()]) == {"127.0.0.1"}
+            eventually(lambda: ("COMPLETED", True) in states(api, "forwardcheck-daily"))
+            assert issued(store)["date"].max().date() == date(2024, 7, 10)
+            read_until(server, "Pulling"), read_until(server, "Pulling")  # the next run is under way
+            children = server.children(recursive=True)
+            server.terminate()
+            server.communicate()
+            assert not alive(children)
+
+        later = datetime.now(UTC) + timedelta(hours=12)
+        with started(
+            *serving, "--cron", f"0 {later.hour} * * *", "--timezone", "UTC", cwd=tmp_path
+        ) as server:
+            api = read_until(server, "UI").split()[-1] + "/api"
+            prefect(
+                "deployment", "run", "forwardcheck-verify/us", "-p", "replay=2024-07-10", PREFECT_API_URL=api
+            )
+            eventually(lambda: ("COMPLETED", False) in states(api, "forwardcheck-verify"))
+
+            deployment = httpx.get(f"{api}/deployments/name/forwardcheck-daily/us").json()["id"]
+            trigger = f"{api}/deployments/{deployment}/create_flow_run"
+            assert httpx.post(trigger, json={}).is_success
+            eventually(lambda: ("RUNNING", False) in states(api, "forwardcheck-daily"))
+            [flow_run] = [each for each in server.children() if "prefect.engine" in each.cmdline()]
+            flow_run.kill()
+            eventually(lambda: any("process died" in message for message in told))
+
+            children = server.children(recursive=True)
+            os.killpg(server.pid, signal.SIGINT)
+            server.communicate()
+            assert not alive(children)
+
+
+@pytest.mark.slow
+def test_a_work_pool_runs_the_daily_flow_in_the_records_folder(prefect_server, tmp_path, monkeypatch):
+    source = write_source(tmp_path / "source", simulated_bars(start="2021-11-01", end="2024-07-10"))
+    run(store := tmp_path / "forwardcheck-store", [tiny_spec()], source, date(2024, 7, 8))
+    monkeypatch.setenv("FORWARDCHECK_FOLDER", str(tmp_path))
+    monkeypatch.chdir(tmp_path / "source")
+    httpx.post(
+        f"{prefect_server}/work_pools/", json={"name": "forwardcheck", "type": "process"}
+    ).raise_for_status()
+    prefect("deploy", "--all", "--prefect-file", POOL)
+    deployment = httpx.get(f"{prefect_server}/deployments/name/forwardcheck-daily/pool").json()["id"]
+    httpx.post(f"{prefect_server}/deployments/{deployment}/create_flow_run", json={}).raise_for_status()
+    prefect("worker", "start", "--pool", "forwardcheck", "--run-once")
+    assert issued(store)["date"].max().date() == date(2024, 7, 10)

@@ -1,0 +1,210 @@
+import io
+import json
+import re
+import shutil
+from datetime import date, datetime
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from prefect.artifacts import Artifact
+
+from forwardcheck import clock
+from forwardcheck.cache import Cache
+from forwardcheck.errors import InputError, StoreError
+from forwardcheck.flows.verify import verify
+from forwardcheck.record.audit import audit
+from forwardcheck.record.failures import record_failures
+from forwardcheck.record.freezing import retire
+from forwardcheck.report.index import point_to_latest
+from forwardcheck.report.pages import render
+from forwardcheck.settings import load_settings
+from forwardcheck.store import open_store
+from forwardcheck.store.ledger import Ledger, entry_key
+from forwardcheck.store.tables import to_parquet
+from tests.support import command, exported, issued, ledger_at, run, simulated_bars, tiny_spec, write_source
+
+DAY = date(2024, 8, 2)
+CLAIM = {"text": "The model wins", "measure": "brier", "subject": "model", "against": "rule"}
+
+
+@pytest.fixture(scope="module")
+def original(prefect_server, tmp_path_factory):
+    """Backfilled, then live on a day, then late for three across a refit. One bar was revised meanwhile."""
+    folder, bars = tmp_path_factory.mktemp("audit"), simulated_bars(start="2021-11-01")
+    (folder / "settled.csv").write_text("date,ticker,kind,value,reason\n2023-03-01,SIM0007,real,,A merger\n")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FORWARDCHECK_SETTLEMENTS", str(folder / "settled.csv"))
+        patch.setattr(clock, "now", lambda: datetime.fromisoformat("2024-07-30T18:00-04:00"))
+        with pytest.MonkeyPatch.context() as quickly:
+            quickly.setattr("forwardcheck.flows.daily.needs_report", lambda ledger: False)
+            run(folder / "store", [tiny_spec(claims={"wins": CLAIM})], write_source(folder / "source", bars))
+        bars.loc[bars["date"] == "2024-07-24", ["open", "high", "low", "close"]] *= 1.02
+        patch.setattr(clock, "now", lambda: datetime.fromisoformat("2024-08-05T11:00-04:00"))
+        run(folder / "store", source=write_source(folder / "source", bars))
+    shutil.rmtree(folder / "source")
+    return folder / "store"
+
+
+@pytest.fixture
+def store(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "store")
+
+
+def audited(store, replay=None):
+    return audit(load_settings(store=str(store)), replay)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def forged(store, name, change):
+    """The store as its owner could rewrite it: with other tables under `name`, and every hash made to fit."""
+    old, new = ledger_at(store), Ledger(open_store(f"{store}-forged"), Cache())
+    for entry in old.entries:
+        objects = {each: old.get(entry, each) for each in entry.objects}
+        if name in objects:
+            objects[name] = to_parquet(change(pd.read_parquet(io.BytesIO(objects[name]))))
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(clock, "now", lambda time=entry.time: time)
+            new.commit(entry.kind, entry.details, spec=entry.spec, folder=entry.folder, objects=objects)
+    point_to_latest(new)
+    return new.store.location
+
+
+def test_the_command_lists_the_record_and_touches_nothing(store, tmp_path, monkeypatch):
+    record_failures(ledger_at(store), [(None, "The vendor was down")])
+    retire(ledger_at(store), "tiny", "It lost")
+    (store / "forecasts" / "left-by-a-crash.parquet").write_bytes(b"half")
+    monkeypatch.setenv("FORWARDCHECK_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    before = contents(tmp_path)
+    done = command("verify", "--store", store, "--replay", "2024-07-30")
+    assert done.returncode == 0, done.stdout
+    for words in [
+        ledger_at(store).head,
+        "Times are self-attested",
+        "tiny: the latest metrics and verdicts",
+        "tiny: the refit and forecasts of 2024-07-30",
+        "tiny: 3 late, 2024-07-31 to 2024-08-02",
+        "2023-03-01  SIM0007 real: A merger",
+        "2024-07-30  tiny (",
+        "tiny: It lost",
+        "The vendor was down",
+        "Faults: none",
+    ]:
+        assert words in done.stdout
+    assert contents(tmp_path) == before
+    assert "pandas" in done.stderr and not re.search(r"\| +(prefect|yfinance)\b", done.stderr)
+
+
+def test_every_fault_is_named_at_once(store):
+    ledger = ledger_at(store)
+    one, two, three = (entry.key("forecasts.parquet") for entry in ledger.find("forecast"))
+    bars = ledger.last("market").key("bars.parquet")
+    (store / one).write_bytes((store / one).read_bytes() + b" ")
+    shutil.copy(store / three, store / two)
+    (store / bars).unlink()
+    (store / entry_key(1)).write_text("{")
+    (store / entry_key(3)).write_text(
+        (store / entry_key(3)).read_text().replace("07-30T22:00", "07-30T22:01")
+    )
+    done = command("verify", "--store", store)
+    assert done.returncode == 1 and "failed its audit" in done.stderr
+    assert set(done.stdout.partition("Faults:\n  ")[2].strip().split("\n  ")) >= {
+        f"{one} was edited.",
+        f"{two} was replaced by {three}.",
+        f"{bars} is missing.",
+        f"{entry_key(1)} is not a ledger entry. Restore it from a backup.",
+    }
+
+
+def test_a_change_to_any_file_is_named(store):
+    for path, data in contents(store).items():
+        key = path.relative_to(store).as_posix()
+        path.write_bytes(data.replace(b'id="head">', b'id="head">0') if key == "index.html" else data + b" ")
+        assert any(key in fault for fault in audited(store).faults), key
+        path.unlink()
+        assert any(key in fault for fault in audited(store).faults), key
+        path.write_bytes(data)
+
+
+def test_reordered_entries_are_named(store):
+    first, second = (store / entry_key(number) for number in (4, 5))
+    fourth = first.read_bytes()
+    first.write_bytes(second.read_bytes())
+    second.write_bytes(fourth)
+    assert audited(store).faults == [
+        f"{entry_key(4)} is out of order: it holds entry 5.",
+        f"{entry_key(5)} is out of order: it holds entry 4.",
+    ]
+
+
+def test_a_cut_ledger_is_named_and_no_run_writes_over_the_evidence(store):
+    last = len(ledger_at(store).entries)
+    for number in (last - 1, last):
+        (store / entry_key(number)).unlink()
+    assert audited(store).faults == [f"{entry_key(last - 1)} to {entry_key(last)} are missing."]
+    with pytest.raises(StoreError, match=f"index.html names entry {last}"):
+        run(store)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "named"),
+    [
+        ("metrics.parquet", lambda rows: rows.assign(value=rows["value"] * 1.01), "value moved"),
+        ("verdicts.parquet", lambda rows: rows.assign(verdict="supported"), "rows came or went"),
+    ],
+)
+def test_flattering_figures_fail_even_when_every_hash_fits(store, name, change, named):
+    [fault] = audited(forged(store, name, change)).faults
+    assert "the latest metrics and verdicts differ" in fault and named in fault
+
+
+def test_only_a_replay_shows_a_forecast_that_the_bars_do_not_give(store):
+    def nudged(rows):  # the last day has no outcome yet, so no metric moves
+        return rows.assign(score=rows["score"].mask(rows["date"] == pd.Timestamp(DAY), 0.5))
+
+    location = forged(store, "forecasts.parquet", nudged)
+    assert not audited(location).faults
+    [fault] = audited(location, DAY).faults
+    assert f"forecasts of {DAY} differ when rebuilt: score moved" in fault
+
+
+def test_nothing_to_check_is_no_pass(store, tmp_path):
+    with pytest.raises(InputError, match="no forecast of 2024-07-13"):
+        audited(store, date(2024, 7, 13))  # a Saturday
+    with pytest.raises(StoreError, match="holds no record"):
+        audited(tmp_path / "elsewhere")
+
+
+def test_days_without_a_forecast_are_listed(store):
+    for number in range(ledger_at(store).last("market").number + 1, len(ledger_at(store).entries) + 1):
+        (store / entry_key(number)).unlink()
+    (store / "index.html").unlink()
+    assert "tiny: 3 missing, 2024-07-31 to 2024-08-02" in render("audit.txt", audit=audited(store))
+
+
+def test_the_flow_fails_on_a_fault_and_shows_it(store):
+    (store / entry_key(2)).unlink()
+    with pytest.raises(StoreError, match="failed its audit"):
+        verify(str(store))
+    assert f"{entry_key(2)} is missing" in Artifact.get("forwardcheck-audit").data
+
+
+def test_the_manual_reads_a_store_with_pandas_alone(store, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "store.md").read_text("utf-8")
+    [snippet] = re.findall(r"```python\n(.*?)```", manual, re.S)
+    assert "import forwardcheck" not in snippet and "from forwardcheck" not in snippet
+    monkeypatch.chdir(store.parent)
+    store, found = store.rename("forwardcheck-store"), {}
+    exec(snippet, found)
+    for name, expected in {"bars": exported(store, "bars"), "forecasts": issued(store)}.items():
+        keys = [key for key in ("spec", "forecaster", "date", "ticker") if key in expected]
+        read = found[name][expected.columns].astype(expected.dtypes).sort_values(keys, ignore_index=True)
+        pd.testing.assert_frame_equal(read, expected.reset_index(drop=True))
+    assert len(found["metrics"]) == len(exported(store, "metrics"))
+    for entry in ledger_at(store).entries:
+        names = [*json.loads(entry.model_dump_json()), entry.kind, *entry.details]
+        assert [name for name in names if f"`{name}`" not in manual] == []

@@ -1,0 +1,49 @@
+"""A store of format 1 must stay usable. The archive was made by: python -m tests.record.test_old_store"""
+
+import tarfile
+import tempfile
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from forwardcheck.record.audit import audit
+from forwardcheck.record.damage import inspect
+from forwardcheck.settings import load_settings
+from forwardcheck.store import open_store
+from tests.services import tiny_run
+from tests.support import command, exported, issued, ledger_at, run
+
+ARCHIVE = Path(__file__).with_name("store-format-1.tar.xz")
+
+
+def test_an_old_store_opens_exports_holds_and_goes_on(tmp_path, prefect_server):
+    with tarfile.open(ARCHIVE) as archive:
+        archive.extractall(tmp_path, filter="data")
+    store = tmp_path / "store"
+    entries, faults = inspect(open_store(str(store)))
+    assert {entry.format for entry in entries} == {1} and not faults
+    for table in ("bars", "forecasts", "metrics"):
+        assert len(exported(store, table))
+    before = issued(store)
+
+    # Later code may score differently. That is for replays to catch, and is no change of format.
+    assert run(store, until=date(2024, 7, 16), accept_change="The code has moved on")
+    after = issued(store).set_index("date")
+    assert set(after.loc["2024-07-16", "fit_date"]) == set(before["fit_date"])  # from the stored models
+    pd.testing.assert_frame_equal(
+        issued(store).query("date <= '2024-07-15'").reset_index(drop=True)[before.columns], before
+    )
+    assert ledger_at(store).entries[: len(entries)] == entries
+    assert not audit(load_settings(store=str(store))).faults
+
+
+def without_owner(member):
+    return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        command(*tiny_run(Path(folder), Path(folder, "store"), "2024-07-15")).check_returncode()
+        with tarfile.open(ARCHIVE, "w:xz") as archive:
+            archive.add(Path(folder, "store"), "store", filter=without_owner)
