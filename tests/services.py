@@ -124,21 +124,11 @@ def minio(folder, monkeypatch):
             server.kill()
 
 
-def tiny_run(folder, store, until):
+def tiny_run(folder, store, until, source="simulated:8"):
     """The arguments of a small `forwardcheck run`."""
     (spec := folder / "tiny.toml").write_text(to_toml(tiny_spec()), "utf-8")
-    return [
-        "run",
-        "--spec",
-        spec,
-        "--register",
-        "--source",
-        "simulated:8",
-        "--store",
-        store,
-        "--until",
-        until,
-    ]
+    where = ["--source", source, "--store", store]
+    return ["run", "--spec", spec, "--register", *where, "--until", until]
 
 
 @contextmanager

@@ -109,6 +109,7 @@ def test_serve_runs_on_schedule_and_by_hand_tells_of_a_kill_and_stops_clean(
         run(store := f"{bucket}/us", [tiny_spec()], write_source(tmp_path / "source", bars), date(2024, 7, 8))
         monkeypatch.delenv("PREFECT_API_URL")
         monkeypatch.setenv("PREFECT_HOME", str(tmp_path / "prefect"))
+        monkeypatch.delenv("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL")
         monkeypatch.setenv("PREFECT_RUNNER_POLL_FREQUENCY", "1")
         monkeypatch.setenv("FORWARDCHECK_NOTIFY", json.dumps([f"json://{hook}"]))
         serving = ["serve", "--store", store, "--port", 0]
@@ -123,11 +124,11 @@ def test_serve_runs_on_schedule_and_by_hand_tells_of_a_kill_and_stops_clean(
             assert listening_hosts([server, *server.children()]) == {"127.0.0.1"}
             eventually(lambda: ("COMPLETED", True) in states(api, "forwardcheck-daily"))
             assert issued(store)["date"].max().date() == date(2024, 7, 10)
-            read_until(server, "Pulling"), read_until(server, "Pulling")  # the next run is under way
+            eventually(lambda: ("RUNNING", True) in states(api, "forwardcheck-daily"))
             children = server.children(recursive=True)
             server.terminate()
-            server.communicate()
-            assert not alive(children)
+            said = server.communicate(timeout=120)[0]
+            assert "tiny: forecast 2024-07-09 to 2024-07-10" in said and not alive(children)
 
         later = datetime.now(UTC) + timedelta(hours=12)
         with started(
@@ -149,7 +150,7 @@ def test_serve_runs_on_schedule_and_by_hand_tells_of_a_kill_and_stops_clean(
 
             children = server.children(recursive=True)
             os.killpg(server.pid, signal.SIGINT)
-            server.communicate()
+            server.communicate(timeout=120)
             assert not alive(children)
 
 

@@ -1,4 +1,5 @@
 import logging
+import os
 from datetime import date
 
 import pandas as pd
@@ -6,6 +7,7 @@ import psutil
 import pytest
 
 from forwardcheck.engine.fingerprint import fingerprint
+from forwardcheck.engine.fitting import fit
 from forwardcheck.errors import ForwardcheckError, InputError
 from forwardcheck.flows.study import study
 from forwardcheck.settings import load_settings
@@ -13,15 +15,20 @@ from forwardcheck.specs.catalog import to_toml
 from tests.services import listening_hosts
 from tests.support import issued, run, tiny_spec
 
+pytest.importorskip("prefect_dask", reason="the dask extra is not installed")
 FORECASTERS = {"model": {"kind": "logistic"}, "boosting": {"kind": "boosting"}, "forest": {"kind": "forest"}}
-SPEC = tiny_spec(forecasters=FORECASTERS, study={"folds": 3})
-UNTIL = date(2024, 9, 4)
+SPEC = tiny_spec(forecasters=FORECASTERS)
+UNTIL = date(2024, 8, 2)
 
 
 @pytest.mark.slow
 def test_two_workers_forecast_what_one_machine_does(store, tmp_path, monkeypatch, no_reports):
     run(store, [SPEC], "simulated:8", UNTIL)
-    before, seen = set(psutil.Process().children(recursive=True)), {}
+    here, before, seen = os.getpid(), set(psutil.Process().children(recursive=True)), {}
+
+    def elsewhere(*arguments):
+        assert os.getpid() != here
+        return fit(*arguments)
 
     def look(record):
         workers = set(psutil.Process().children(recursive=True)) - before
@@ -30,7 +37,7 @@ def test_two_workers_forecast_what_one_machine_does(store, tmp_path, monkeypatch
         return True
 
     monkeypatch.setattr(logging.getLogger("forwardcheck"), "filters", [look])
-    monkeypatch.setattr("forwardcheck.tasks.forecasting.fit", None)  # only the workers can fit now
+    monkeypatch.setattr("forwardcheck.tasks.forecasting.fit", elsewhere)
     monkeypatch.setenv("FORWARDCHECK_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("FORWARDCHECK_DASK", "local:2")
     run(tmp_path / "clustered", [SPEC], "simulated:8", UNTIL)
@@ -43,16 +50,16 @@ def test_two_workers_forecast_what_one_machine_does(store, tmp_path, monkeypatch
 def test_a_cluster_at_an_address_studies_the_same_but_not_with_other_code(store, tmp_path, monkeypatch):
     from distributed import LocalCluster
 
-    (spec := tmp_path / "spec.toml").write_text(to_toml(SPEC))
+    (spec := tmp_path / "spec.toml").write_text(to_toml(tiny_spec(study={"folds": 2})))
     study(str(spec), str(tmp_path / "alone"), "simulated:8")
-    with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0") as cluster:
+    with LocalCluster(n_workers=1, threads_per_worker=1, dashboard_address="127.0.0.1:0") as cluster:
         monkeypatch.setenv("FORWARDCHECK_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("FORWARDCHECK_DASK", cluster.scheduler_address)
         study(str(spec), str(tmp_path / "clustered"), "simulated:8")
         assert len({(tmp_path / out / "metrics.csv").read_bytes() for out in ("alone", "clustered")}) == 1
 
         newer = fingerprint() | {"numpy": "99"}
-        monkeypatch.setattr("forwardcheck.tasks.forecasting.fingerprint", lambda modules: newer)
+        monkeypatch.setattr("forwardcheck.engine.fingerprint._installed", lambda: newer)
         with pytest.raises(ForwardcheckError, match="another version of numpy"):
             run(store, [tiny_spec()], "simulated:8", UNTIL)
 

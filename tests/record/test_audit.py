@@ -107,12 +107,12 @@ def test_every_fault_is_named_at_once(store):
     shutil.copy(store / three, store / two)
     (store / bars).unlink()
     (store / entry_key(1)).write_text("{")
-    (store / entry_key(3)).write_text(
-        (store / entry_key(3)).read_text().replace("07-30T22:00", "07-30T22:01")
-    )
+    (store / entry_key(3)).write_text((store / entry_key(3)).read_text().replace("07-30T", "07-01T"))
     done = command("verify", "--store", store)
     assert done.returncode == 1 and "failed its audit" in done.stderr
-    assert set(done.stdout.partition("Faults:\n  ")[2].strip().split("\n  ")) >= {
+    assert set(done.stdout.partition("Faults:\n  ")[2].strip().split("\n  ")) == {
+        f"{entry_key(3)} is not what {entry_key(4)} recorded: one of them was edited.",
+        f"{entry_key(3)} is dated before the entry that it follows.",
         f"{one} was edited.",
         f"{two} was replaced by {three}.",
         f"{bars} is missing.",

@@ -44,6 +44,8 @@ def without_owner(member):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        command(*tiny_run(Path(folder), Path(folder, "store"), "2024-07-15")).check_returncode()
+        command(
+            *tiny_run(Path(folder), Path(folder, "store"), "2024-07-15", "simulated:5")
+        ).check_returncode()
         with tarfile.open(ARCHIVE, "w:xz") as archive:
             archive.add(Path(folder, "store"), "store", filter=without_owner)

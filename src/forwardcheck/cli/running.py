@@ -70,7 +70,6 @@ def _run_flow(
     accept: str | None = None,
 ) -> None:
     with prefect_server() as connect:
-        from forwardcheck.flows.daily import daily
         from forwardcheck.record.plan import plan_run
         from forwardcheck.record.status import status
         from forwardcheck.settings import load_settings
@@ -78,6 +77,8 @@ def _run_flow(
 
         with failure_told(settings := load_settings(source=source, store=store)):
             plan_run(settings, specs, register)  # bad input need not wait for the server
+            from forwardcheck.flows.daily import daily
+
             connect()
         added = daily(specs, source, store, until, register, accept)
     standing = status(ledger_of(store))
