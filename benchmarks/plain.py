@@ -62,7 +62,8 @@ def book() -> None:
     test = bt.Backtest(strategy, panel.close[weights.columns], integer_positions=False)
     fast, slow = seconds(lambda: run_books(spec, panel, forecasts)), seconds(test.run)
     print(
-        f"a book of 500 names over 10 years, with its yardsticks: {fast:.2f} s, bt {slow:.1f} s, {slow / fast:.0f}x"
+        f"a book of 500 names over 10 years, with its yardsticks: {fast:.2f} s, bt {slow:.1f} s, "
+        f"{slow / fast:.0f}x"
     )
 
 

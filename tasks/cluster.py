@@ -22,9 +22,7 @@ def cluster(address: str | None) -> Iterator[None]:
     try:
         from prefect_dask import DaskTaskRunner
     except ImportError:
-        raise InputError(
-            'The dask setting needs an extra. Run pip install "forwardcheck[dask]", or unset it.'
-        ) from None
+        raise InputError('The dask setting needs an extra. Run pip install ".[dask]", or unset it.') from None
     kind, _, workers = address.partition(":")
     options: dict[str, Any] = {"address": address}
     if kind == "local":

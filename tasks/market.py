@@ -25,7 +25,8 @@ def suites_for(plan: Plan) -> dict[str, str]:
     frozen, shipped = frozen_suites(plan.ledger), load_suites(None)
     if changed := [name for name, text in given.items() if text not in (frozen.get(name), shipped.get(name))]:
         raise StoreError(
-            f"{plan.settings.suites}: {', '.join(changed)} is not what {plan.ledger.store.location} froze when it "
+            f"{plan.settings.suites}: {', '.join(changed)} is not what "
+            f"{plan.ledger.store.location} froze when it "
             "was opened. Restore the suite, or start another --store."
         )
     return frozen

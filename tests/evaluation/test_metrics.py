@@ -81,7 +81,7 @@ def test_more_names_that_move_together_are_no_more_evidence():
 def test_intervals_cover_the_truth_about_as_often_as_they_say():
     truth = measured(forecasts(4000, 100, seed=999)).loc["average_precision", "value"]
     found = [measured(forecasts(400, 10, seed)).loc["average_precision"] for seed in range(40)]
-    assert 33 <= sum(row["low"] <= truth <= row["high"] for row in found)
+    assert sum(row["low"] <= truth <= row["high"] for row in found) >= 33
     assert np.mean([row["high"] - row["low"] for row in found]) < 0.1
 
 

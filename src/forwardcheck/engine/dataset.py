@@ -67,7 +67,7 @@ class Dataset:
 
     @cached_property
     def scorable(self) -> Mask:
-        """Cells with a usable bar and every forecaster's features, so that all are judged on the same rows."""
+        """Cells with a usable bar and every forecaster's features: all are judged on the same rows."""
         mask = (self.panel.tradable & self.panel.seasoned).to_numpy(copy=True)
         for values in self.history.values():
             mask &= ~np.isnan(values)

@@ -6,6 +6,7 @@ import importlib.util
 import os
 import platform
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -13,9 +14,24 @@ import forwardcheck
 from forwardcheck import plugins
 
 LIBRARIES = (
-    "arch bottleneck exchange-calendars great-expectations hmmlearn imbalanced-learn jax keras numpy pandas "
-    "pyarrow scikit-learn scipy skops statsmodels xgboost xgboost-cpu"
-).split()
+    "arch",
+    "bottleneck",
+    "exchange-calendars",
+    "great-expectations",
+    "hmmlearn",
+    "imbalanced-learn",
+    "jax",
+    "keras",
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "scikit-learn",
+    "scipy",
+    "skops",
+    "statsmodels",
+    "xgboost",
+    "xgboost-cpu",
+)
 
 
 def fingerprint(modules: Collection[str] = ()) -> dict[str, str]:
@@ -30,7 +46,8 @@ def _installed() -> dict[str, str]:
         "python": platform.python_version(),
     }
     for library in LIBRARIES:
-        found |= {library: each.version for each in importlib.metadata.distributions(name=library)}
+        with suppress(importlib.metadata.PackageNotFoundError):
+            found[library] = importlib.metadata.version(library)
     return found
 
 

@@ -3,7 +3,8 @@
 import hashlib
 import itertools
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from multiprocessing.pool import ThreadPool
 
 import numpy as np
 import pandas as pd
@@ -35,8 +36,8 @@ def require_training_days(dataset: Dataset, day: pd.Timestamp) -> None:
     spec, usable = dataset.spec, len(dataset.training_days(day))
     if usable < spec.refit.min_dates:
         raise SpecError(
-            f"{spec.name}: a fit on {day:%Y-%m-%d} has {usable} usable dates and needs {spec.refit.min_dates}. "
-            "Give the source more history."
+            f"{spec.name}: a fit on {day:%Y-%m-%d} has {usable} usable dates and needs "
+            f"{spec.refit.min_dates}. Give the source more history."
         )
 
 
@@ -45,9 +46,11 @@ def fit(dataset: Dataset, day: pd.Timestamp, cache: Cache, gates: bool = True) -
     spec = dataset.spec
     training, absent = Training(dataset, day, cache), forecasters.left_out(spec)
     entries = {name: entry for name, entry in spec.forecasters.items() if name not in absent}
-    return Fit(
-        day, training.thresholds, {name: training.finished(entry, gates) for name, entry in entries.items()}
-    )
+    thresholds = training.thresholds
+    # Two at a time, so that one forecaster's single-threaded stretches leave no core idle.
+    with ThreadPool(2) as pool:
+        models = pool.map(partial(training.finished, gates=gates), entries.values(), chunksize=1)
+    return Fit(day, thresholds, dict(zip(entries, models, strict=True)))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""All that one spec's forecasts come to: metrics, books and verdicts. Each part is worked out when asked for."""
+"""All that one spec's forecasts come to: metrics, books and verdicts. Each is worked out on demand."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

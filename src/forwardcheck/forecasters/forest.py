@@ -35,12 +35,14 @@ class Forest(Tabular):
         # Every bin in one small matrix, so that no sample has to look for quantiles again.
         bins = np.tile(np.arange(BINS, dtype=np.uint8)[:, None], x.shape[1])
         reference = xgboost.QuantileDMatrix(bins, max_bin=BINS + 1)
+        alike = np.lexsort((binned // 16).T)  # rows that share a node then lie close in memory
         groups = np.array_split(np.arange(self.params.trees), math.ceil(self.params.trees / TREES_PER_SAMPLE))
 
         def grow(number: int) -> bytes:
             random = np.random.default_rng([self.seed, number])
-            draws = np.bincount(random.integers(len(y), size=math.ceil(len(y) * self.params.sample)))
-            drawn = np.flatnonzero(draws)
+            picks = random.integers(len(y), size=math.ceil(len(y) * self.params.sample))
+            draws = np.bincount(picks, minlength=len(y))
+            drawn = alike[draws[alike] > 0]
             weight = draws[drawn] * weights[drawn]
             rows = xgboost.QuantileDMatrix(
                 binned[drawn], corners[drawn], weight=weight, ref=reference, max_bin=BINS + 1, nthread=1

@@ -31,7 +31,8 @@ def existing_ledger(settings: Settings) -> Ledger:
     ledger = open_ledger(settings)
     if not ledger.entries:
         raise StoreError(
-            f"{ledger.store.location} holds no record. Start one with `forwardcheck run`, or name another --store."
+            f"{ledger.store.location} holds no record. Start one with `forwardcheck run`, or "
+            "name another --store."
         )
     return ledger
 

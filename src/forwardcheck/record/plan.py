@@ -81,7 +81,8 @@ def plan_run(settings: Settings, references: Sequence[str], may_register: bool) 
     for spec in specs:
         if not pins.suit(spec):
             raise StoreError(
-                f"{spec.name} has calendar {spec.calendar} and cutoff {spec.cutoff}, but {ledger.store.location} "
+                f"{spec.name} has calendar {spec.calendar} and cutoff {spec.cutoff}, but "
+                f"{ledger.store.location} "
                 f"is for {pins.calendar} and {pins.cutoff}. Give it a --store of its own."
             )
     new = [spec for spec in specs if spec.name not in known]

@@ -50,7 +50,8 @@ def pull(
     seams = chained.revisions.loc[chained.revisions["check"] == NO_OVERLAP, "ticker"].nunique()
     if seams > pulled["ticker"].nunique() / 2:
         raise SourceError(
-            f"{location} shares no day with the stored bars, so a split or dividend between them cannot be seen. "
+            f"{location} shares no day with the stored bars, so a split or dividend between them "
+            "cannot be seen. "
             f"Deliver some days up to {before.end:%Y-%m-%d} too."
         )
     bars = merged(before.bars, chained.rows)

@@ -103,4 +103,5 @@ def _differences(stored: pd.DataFrame, again: pd.DataFrame, keys: Sequence[str])
         moved = ~np.isclose(before, after, rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True)
         if moved.any():
             worst = (before - after).abs().fillna(np.inf)[moved].idxmax()
-            yield f"{column} moved in {moved.sum()} rows, most for {' '.join(worst)} ({before[worst]:.4g} to {after[worst]:.4g})"
+            change = f"{before[worst]:.4g} to {after[worst]:.4g}"
+            yield f"{column} moved in {moved.sum()} rows, most for {' '.join(worst)} ({change})"

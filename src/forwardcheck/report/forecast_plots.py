@@ -54,7 +54,8 @@ def forecast_plots(gallery: Gallery, assessment: Assessment, prefix: str) -> lis
         ),
         gallery.draw(
             f"{prefix}-confusion",
-            "Confusion matrices: what followed (rows) against what was predicted (columns), as shares of each row.",
+            "Confusion matrices: what followed (rows) against what was predicted (columns), as "
+            "shares of each row.",
             partial(_confusion, assessment, tallies),
             wide=True,
             height=2.2 * math.ceil(len(tallies) / (5 if len(tallies) != 6 else 3)),

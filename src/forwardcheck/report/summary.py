@@ -65,7 +65,8 @@ def _spec(registration: Registration, assessment: Assessment | None, market: Mar
     if assessment is None:
         return found | {"days": dict.fromkeys([*GRADES, "matured_live"], 0)}
     first = next(iter(assessment.by_forecaster))
-    own = assessment.metrics.query("subject == @first and scope == 'all'").set_index("metric")["value"]
+    overall = assessment.metrics[assessment.metrics["scope"] == "all"]
+    own = overall[overall["subject"] == first].set_index("metric")["value"]
     counts = {name: int(own[name]) for name in ("rows", "pending", "unresolved")}
     return (
         found | counts | {"days": _count_days(_days(assessment.forecasts)), "base_rate": own.get("base_rate")}

@@ -150,4 +150,4 @@ def cell(ours: Figures, subject: str, metric: str) -> Cell:
     if (subject, metric) not in ours:
         return Cell(MISSING)
     value, low, high = (figure(number, metric) for number in ours[subject, metric])
-    return Cell(value, "" if low == MISSING or low == high else f"{low} to {high}")
+    return Cell(value, "" if low in (MISSING, high) else f"{low} to {high}")

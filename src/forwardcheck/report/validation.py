@@ -20,7 +20,8 @@ def require_apart(source: str, out: Path) -> None:
     given, folder = Path(source).expanduser().resolve(), out.resolve()
     if given == folder or given in (folder / "bars.csv", folder / "findings.csv") or given / "bars" == folder:
         raise InputError(
-            f"{out} holds the bars being validated, and writing there could replace them. Choose another --out."
+            f"{out} holds the bars being validated, and writing there could replace them. Choose "
+            "another --out."
         )
 
 
@@ -31,7 +32,8 @@ def write_validation(source: str, as_read: pd.DataFrame, market: Market, out: Pa
     actions = market.findings["action"].value_counts().reindex(["quarantine", "note"], fill_value=0)
     outline = (
         f"{len(bars):,} bars of {bars['ticker'].nunique():,} tickers, {bars['date'].iloc[0]:%Y-%m-%d} to "
-        f"{bars['date'].iloc[-1]:%Y-%m-%d}. Findings: {actions['quarantine']:,} quarantined, {actions['note']:,} noted."
+        f"{bars['date'].iloc[-1]:%Y-%m-%d}. Findings: {actions['quarantine']:,} quarantined, "
+        f"{actions['note']:,} noted."
     )
     data = data_section(Gallery(market.simulated), market, RUNS_SHOWN)
     page = render(

@@ -26,5 +26,5 @@ def shrunk(spec: Spec) -> Spec:
         content["study"] |= {"walk_from": date(spec.cutoff.year, 1, 1)}
     for forecaster in content["forecasters"].values():
         params = forecaster.get("params", {})
-        params |= {size: TREES for size in params.keys() & {"trees", "max_iter", "n_estimators"}}
+        params |= dict.fromkeys(params.keys() & {"trees", "max_iter", "n_estimators"}, TREES)
     return Spec(**content)

@@ -78,7 +78,8 @@ class LocalStore:
             yield
         except OSError as error:
             raise StoreError(
-                f"{self.root}: {error.strerror}. Check that it is a writable folder with free space, and run again."
+                f"{self.root}: {error.strerror}. Check that it is a writable folder with free "
+                "space, and run again."
             ) from error
 
 
