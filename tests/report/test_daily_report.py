@@ -8,6 +8,8 @@ from PIL import Image
 
 from forwardcheck.report.claims import _lead
 from forwardcheck.report.figures import Gallery
+from forwardcheck.report.tables import Cell, by_subject
+from forwardcheck.specs.catalog import load_spec
 from forwardcheck.specs.schema import ClaimSpec
 from tests.support import exported, ledger_at
 
@@ -33,6 +35,12 @@ def test_the_page_leads_with_the_grades_and_has_every_plot_inside_it(page, small
 def test_the_planted_defects_are_listed(small_store):
     findings = exported(small_store, "findings").groupby("ticker")["action"].agg(set)
     assert findings[["SIM0001", "SIM0002"]].tolist() == [{"quarantine"}, {"note"}]
+
+
+def test_an_ablations_published_figure_does_not_stand_beside_the_whole_model():
+    ours = {("boosting", "average_precision"): (0.5, 0.4, 0.6)}
+    table = by_subject(load_spec("stress-week"), ours, {"boosting": Cell("boosting")}, ["average_precision"])
+    assert [row.cells[0].text for row in table.rows] == ["0.500", "0.464"]
 
 
 def test_only_simulated_plots_carry_the_mark():

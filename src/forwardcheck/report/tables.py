@@ -9,6 +9,8 @@ from forwardcheck.report.wording import MISSING, figure, metric_name
 from forwardcheck.specs.book_ids import BENCHMARK, MATCHED, book_id, equal_weight_id, is_tradable
 from forwardcheck.specs.schema import Spec
 
+# The published figures that stand for a model. One fold's, or an ablation's, would be mistaken for them.
+WHOLE_SAMPLES = ("all", "folds", "fold_mean", "walk")
 RANKING = [
     "average_precision",
     "lift",
@@ -105,7 +107,7 @@ def by_subject(spec: Spec, ours: Figures, labels: Mapping[str, Cell], metrics: S
     for subject, label in labels.items():
         if any((subject, metric) in ours for metric in metrics):
             rows.append(Row(label, [cell(ours, subject, metric) for metric in metrics]))
-            for published in spec.published:
+            for published in (each for each in spec.published if each.scope in WHOLE_SAMPLES):
                 theirs = published.figures.get(subject, {})
                 if theirs.keys() & set(metrics):
                     cells = [
