@@ -18,7 +18,7 @@ from forwardcheck.market.stored import normalise
 from forwardcheck.settings import Settings
 
 
-def inspect_source(location: str, calendar_name: str, settings: Settings) -> tuple[pd.DataFrame, Market]:
+def read_source(location: str, calendar_name: str, settings: Settings) -> tuple[pd.DataFrame, Market]:
     """The bars as read, and the market that they make."""
     calendar, source = Calendar(calendar_name), open_source(location, settings)
     finished = calendar.last_finished(clock.now())
@@ -31,7 +31,11 @@ def inspect_source(location: str, calendar_name: str, settings: Settings) -> tup
     if settings.settlements:
         spelling = Spelling(settings.day_first, settings.decimal_comma)
         market = replace(market, settlements=read_settlements(settings.settlements, spelling))
+    return as_read, market
+
+
+def checked(market: Market, settings: Settings) -> Market:
     bars, membership, days = market.settled
     suites = load_suites(settings.suites)
     findings = validate(bars, days, suites=suites, membership=membership, settlements=market.settlements)
-    return as_read, market.with_findings(findings)
+    return market.with_findings(findings)

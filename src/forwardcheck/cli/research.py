@@ -18,13 +18,16 @@ def validate(
 ) -> None:
     """Read and check bars: writes bars.csv as read, findings.csv and index.html."""
     show_progress()
-    from forwardcheck.expectations.inspection import inspect_source
-    from forwardcheck.report.validation import require_apart, write_validation
+    from forwardcheck.expectations.inspection import checked, read_source
+    from forwardcheck.report.validation import require_apart, write_validation, writing_bars
     from forwardcheck.settings import load_settings
 
     require_apart(source, out)
-    as_read, market = inspect_source(source, calendar, load_settings())
-    typer.echo(write_validation(source, as_read, market, out))
+    settings = load_settings()
+    as_read, market = read_source(source, calendar, settings)
+    with writing_bars(as_read, market.simulated, out):
+        outcome = write_validation(source, as_read, checked(market, settings), out)
+    typer.echo(outcome)
 
 
 def study(

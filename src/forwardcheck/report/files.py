@@ -15,6 +15,10 @@ FORMULA = r"^([=+\-@\t\r])"
 NEEDS_QUOTES = r'[",\r\n]'
 
 
+def marked(table: pd.DataFrame, simulated: bool) -> pd.DataFrame:
+    return table.assign(simulated=True) if simulated else table
+
+
 def write_csv(table: pd.DataFrame, file: BinaryIO) -> None:
     arrow = pa.Table.from_pandas(table, preserve_index=False)
     columns = [_for_csv(column) for column in arrow.columns]

@@ -1,5 +1,8 @@
 """The files that `validate` writes."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +12,7 @@ from forwardcheck.market.market import Market
 from forwardcheck.market.sources.base import BAR_COLUMNS
 from forwardcheck.report.data import data_section
 from forwardcheck.report.figures import Gallery
-from forwardcheck.report.files import write_page, write_table
+from forwardcheck.report.files import marked, replacing, write_csv, write_page, write_table
 from forwardcheck.report.pages import render
 
 RUNS_SHOWN = 1000  # of each check
@@ -20,19 +23,29 @@ def require_apart(source: str, out: Path) -> None:
     given, folder = Path(source).expanduser().resolve(), out.resolve()
     if given == folder or given in (folder / "bars.csv", folder / "findings.csv") or given / "bars" == folder:
         raise InputError(
-            f"{out} holds the bars being validated, and writing there could replace them. Choose "
-            "another --out."
+            f"{out} holds the bars being validated, and writing there could replace them. "
+            "Choose another --out."
         )
 
 
-def write_validation(source: str, as_read: pd.DataFrame, market: Market, out: Path) -> str:
+@contextmanager
+def writing_bars(as_read: pd.DataFrame, simulated: bool, out: Path) -> Iterator[None]:
+    """Writes bars.csv on another core while the block runs, and keeps it only if the block succeeds."""
+    bars = as_read[[*BAR_COLUMNS, *as_read.columns.drop(BAR_COLUMNS)]]
+    with replacing(out / "bars.csv") as file, ThreadPoolExecutor(1) as pool:
+        written = pool.submit(
+            lambda: write_csv(marked(bars.sort_values(["date", "ticker"]), simulated), file)
+        )
+        yield
+        written.result()
+
+
+def write_validation(source: str, bars: pd.DataFrame, market: Market, out: Path) -> str:
     """Returns what to tell the user."""
-    bars = as_read[[*BAR_COLUMNS, *as_read.columns.drop(BAR_COLUMNS)]].sort_values(["date", "ticker"])
-    mark = {"simulated": True} if market.simulated else {}
     actions = market.findings["action"].value_counts().reindex(["quarantine", "note"], fill_value=0)
     outline = (
-        f"{len(bars):,} bars of {bars['ticker'].nunique():,} tickers, {bars['date'].iloc[0]:%Y-%m-%d} to "
-        f"{bars['date'].iloc[-1]:%Y-%m-%d}. Findings: {actions['quarantine']:,} quarantined, "
+        f"{len(bars):,} bars of {bars['ticker'].nunique():,} tickers, {bars['date'].min():%Y-%m-%d} to "
+        f"{bars['date'].max():%Y-%m-%d}. Findings: {actions['quarantine']:,} quarantined, "
         f"{actions['note']:,} noted."
     )
     data = data_section(Gallery(market.simulated), market, RUNS_SHOWN)
@@ -44,7 +57,6 @@ def write_validation(source: str, as_read: pd.DataFrame, market: Market, out: Pa
         market=market,
         simulated=market.simulated,
     )
-    write_table(bars.assign(**mark), out / "bars.csv")
-    write_table(market.findings.assign(**mark), out / "findings.csv")
+    write_table(marked(market.findings, market.simulated), out / "findings.csv")
     write_page(page, out / "index.html")
     return f"{outline}\nReport: {out / 'index.html'}"
