@@ -11,7 +11,7 @@ HEADER = "| input | job | seconds | peak MB |\n|---|---|--:|--:|"
 
 
 def timed(label: str, job: str, *arguments: object, fails: bool = False) -> None:
-    """Prints one row. Peak memory is that of the largest process, which is ours and not Prefect's server."""
+    """Prints one row. Peak memory is the largest process's, and never reads below this script's own."""
     line = [str(Path(sys.executable).with_name("forwardcheck")), *map(str, arguments)]
     with tempfile.TemporaryFile() as errors:
         began = time.perf_counter()

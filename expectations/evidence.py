@@ -4,14 +4,12 @@ from itertools import pairwise
 
 import bottleneck as bn
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 
-from forwardcheck.expectations.history import NOISE, Flags, History, Ints, run_lengths, starts
+from forwardcheck.arrays import Floats, Integers, Mask
+from forwardcheck.expectations.history import NOISE, History, run_lengths, starts
 from forwardcheck.market.panel import YEAR
 from forwardcheck.market.sources.base import PRICES
-
-Floats = npt.NDArray[np.float64]
 
 MONTH, WEEK = 21, 5
 LOOKBACK = YEAR + MONTH + WEEK  # bars; no measure of a bar reaches further back
@@ -27,11 +25,11 @@ def _size(ratio: Floats) -> Floats:
     return np.maximum(ratio, 1 / ratio)
 
 
-def _previous(values: Floats, first: Flags) -> Floats:
+def _previous(values: Floats, first: Mask) -> Floats:
     return np.where(first, np.nan, np.roll(values, 1))
 
 
-def _median(values: Floats, first: Flags, window: int) -> Floats:
+def _median(values: Floats, first: Mask, window: int) -> Floats:
     """Of each name's last `window` values, leaving out NaN."""
     medians = np.empty(len(values))
     for start, stop in pairwise([*np.flatnonzero(first), len(values)]):
@@ -39,7 +37,7 @@ def _median(values: Floats, first: Flags, window: int) -> Floats:
     return medians
 
 
-def bar_evidence(history: History, at: Ints, day_fault: pd.Categorical) -> pd.DataFrame:
+def bar_evidence(history: History, at: Integers, day_fault: pd.Categorical) -> pd.DataFrame:
     name, day, priced = history.name[at], history.day[at], history.priced[at]
     first = starts(name)
     bar = {column: history.column(column, at) for column in [*PRICES, "volume", "copies"]}

@@ -6,30 +6,28 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from forwardcheck.arrays import Integers, Mask
 from forwardcheck.market.findings import GONE_AFTER
 from forwardcheck.market.panel import membership_mask
 from forwardcheck.market.settlements import quoted_close
 from forwardcheck.market.sources.base import PRICES
 
-Ints = npt.NDArray[np.int64]
-Flags = npt.NDArray[np.bool_]
-
 RECENT = 5  # sessions within which a name counts as recently traded
 NOISE = 1e-6  # vendors round to about seven digits
 
 
-def starts(name: Ints) -> Flags:
+def starts(name: Integers) -> Mask:
     """Whether each row is the first of its name."""
     return np.diff(name, prepend=-1).astype(bool)
 
 
-def run_lengths(begins: Flags) -> Ints:
+def run_lengths(begins: Mask) -> Integers:
     """How many rows back each row's run began."""
     position = np.arange(len(begins))
     return position - np.maximum.accumulate(np.where(begins, position, 0))
 
 
-def following(name: Ints, day: Ints, end: int) -> Ints:
+def following(name: Integers, day: Integers, end: int) -> Integers:
     """The day of each row's successor of the same name, else `end`."""
     return np.where(np.roll(starts(name), -1), end, np.roll(day, -1))
 
@@ -72,26 +70,26 @@ class History:
         self.had_volume = has_volume[np.arange(len(values)) - run_lengths(self.first | has_volume)]
         self.traded = self.priced & (has_volume | ~self.had_volume)
 
-    def column(self, column: str, at: Ints | slice = slice(None)) -> npt.NDArray[np.float64]:
+    def column(self, column: str, at: Integers | slice = slice(None)) -> npt.NDArray[np.float64]:
         values: npt.NDArray[np.float64] = (
             self.bars[column].to_numpy()[self._row[at]].astype(float, copy=False)
         )
         return values
 
-    def quoted(self, at: Ints) -> npt.NDArray[np.float64]:
+    def quoted(self, at: Integers) -> npt.NDArray[np.float64]:
         prices: npt.NDArray[np.float64] = quoted_close(self.bars.iloc[self._row[at]]).to_numpy()
         return prices
 
-    def table(self, name: Ints, day: Ints, /, **columns: object) -> pd.DataFrame:
+    def table(self, name: Integers, day: Integers, /, **columns: object) -> pd.DataFrame:
         ticker = pd.Categorical.from_codes(name, self.tickers, validate=False)
         return pd.DataFrame({"date": self.days[day], "ticker": ticker, **columns}, copy=False)
 
-    def chunks(self, at: Ints, size: int) -> Iterator[Ints]:
+    def chunks(self, at: Integers, size: int) -> Iterator[Integers]:
         """`at` in pieces of about `size` bars, never parting a name."""
         name = self.name[at]
         yield from filter(len, np.split(at, np.searchsorted(name, name[size::size])))
 
-    def watched(self, delistings: pd.DataFrame) -> Flags:
+    def watched(self, delistings: pd.DataFrame) -> Mask:
         """Days x tickers: whether a bar is expected of a name that traded recently."""
         watched = (
             np.ones((len(self.days), len(self.tickers)), bool) if self.member is None else self.member.copy()
@@ -102,7 +100,7 @@ class History:
             watched[day : later[0] if len(later) else None, name] = False
         return watched
 
-    def _gaps(self, seen: Flags, longest: int, watched: Flags) -> tuple[Ints, Ints, Ints]:
+    def _gaps(self, seen: Mask, longest: int, watched: Mask) -> tuple[Integers, Integers, Integers]:
         """Name, day and count of each of the first `longest` sessions after a name was last seen."""
         name, day = self.name[seen], self.day[seen]
         length = np.minimum(following(name, day, len(self.days)) - day - 1, longest)
@@ -112,12 +110,12 @@ class History:
         expected = watched[day, name]
         return name[expected], day[expected], sessions[expected]
 
-    def absences(self, watched: Flags, day_fault: pd.Categorical) -> pd.DataFrame:
+    def absences(self, watched: Mask, day_fault: pd.Categorical) -> pd.DataFrame:
         name, day, sessions = self._gaps(np.ones_like(self.priced), GONE_AFTER - 1, watched)
         return self.table(name, day, sessions=sessions, day_fault=day_fault[day])
 
-    def day_evidence(self, watched: Flags) -> pd.DataFrame:
-        def count(day: Ints) -> Ints:
+    def day_evidence(self, watched: Mask) -> pd.DataFrame:
+        def count(day: Integers) -> Integers:
             return np.bincount(day, minlength=len(self.days))
 
         traded = count(self.day[self.traded & watched[self.day, self.name]])

@@ -29,7 +29,7 @@ def read_source(location: str, calendar_name: str, settings: Settings) -> tuple[
         raise SourceError(f"{location} has no bars. Check that the export finished.")
     market = Market(normalise(as_read), calendar, source.listing(), simulated=source.kind == "simulated")
     if settings.settlements:
-        spelling = Spelling(settings.day_first, settings.decimal_comma)
+        spelling = Spelling.of(settings)
         market = replace(market, settlements=read_settlements(settings.settlements, spelling))
     return as_read, market
 

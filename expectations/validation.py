@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from forwardcheck.arrays import Integers, Mask
 from forwardcheck.expectations import states
 from forwardcheck.expectations.evidence import LOOKBACK, bar_evidence, move_evidence, reversal_evidence
-from forwardcheck.expectations.history import Flags, History, Ints, run_lengths
+from forwardcheck.expectations.history import History, run_lengths
 from forwardcheck.expectations.judge import Judge
 from forwardcheck.market.findings import GONE, GONE_AFTER, findings_at, no_findings
 from forwardcheck.market.settlements import current_tickers, no_settlements
@@ -95,7 +96,7 @@ def _of_names(
 ) -> list[pd.DataFrame]:
     """Findings on bars, moves and exits that are right from the day `start` on."""
 
-    def screen(wanted: Flags) -> tuple[list[pd.DataFrame], Flags]:
+    def screen(wanted: Mask) -> tuple[list[pd.DataFrame], Mask]:
         found, usable = [no_findings()], np.zeros_like(wanted)
         for at in history.chunks(np.flatnonzero(wanted), CHUNK):
             findings, usable[at] = _screen(history, at, judge, day_fault, settled)
@@ -116,8 +117,8 @@ def _of_names(
 
 
 def _screen(
-    history: History, at: Ints, judge: Judge, day_fault: pd.Categorical, settled: pd.DataFrame
-) -> tuple[pd.DataFrame, Flags]:
+    history: History, at: Integers, judge: Judge, day_fault: pd.Categorical, settled: pd.DataFrame
+) -> tuple[pd.DataFrame, Mask]:
     """The findings on the bars `at`, and which of those bars are usable."""
     bars = bar_evidence(history, at, day_fault).set_axis(at)
     cell = bars["name"] * len(history.days) + bars["day"]

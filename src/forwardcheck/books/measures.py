@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from forwardcheck.labels.base import Floats
+from forwardcheck.arrays import Floats
 from forwardcheck.market.panel import YEAR
 
 MIN_DAYS = 3

@@ -7,10 +7,10 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.books import measures
 from forwardcheck.books.regimes import REGIMES, earning_regime, market_returns, stress_episodes
 from forwardcheck.books.simulator import BASIS_POINT
-from forwardcheck.labels.base import Floats, Integers, Mask
 from forwardcheck.market.panel import Panel
 from forwardcheck.specs.book_ids import MATCHED, equal_weight_id, fill_of, is_tradable
 from forwardcheck.specs.schema import Spec

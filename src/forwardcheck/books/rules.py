@@ -7,9 +7,9 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.books.simulator import Orders
 from forwardcheck.features import windows
-from forwardcheck.labels.base import Floats, Integers, Mask
 from forwardcheck.market.panel import Panel
 from forwardcheck.specs.schema import BookSpec
 

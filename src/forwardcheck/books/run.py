@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from forwardcheck.arrays import Floats
 from forwardcheck.books.regimes import market_returns
 from forwardcheck.books.rules import Signals, book_orders, equal_weight
 from forwardcheck.books.simulator import DUST, Orders, quote, simulate, trades
-from forwardcheck.labels.base import Floats
 from forwardcheck.market.panel import Panel
 from forwardcheck.specs.book_ids import BENCHMARK, MATCHED, book_id, equal_weight_id, is_tradable
 from forwardcheck.specs.schema import Fill, Spec

@@ -10,7 +10,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from forwardcheck.labels.base import Floats, Mask
+from forwardcheck.arrays import Floats, Mask
 from forwardcheck.market.panel import Panel
 from forwardcheck.specs.schema import CostSpec, Fill
 

@@ -29,7 +29,7 @@ def portfolio(
     from forwardcheck.settings import load_settings
 
     settings = load_settings(store=store, source=source)
-    held = read_holdings(holdings, Spelling(settings.day_first, settings.decimal_comma))
+    held = read_holdings(holdings, Spelling.of(settings))
     ledger = existing_ledger(settings)
     from forwardcheck.portfolio.review import review
     from forwardcheck.report.pages import render

@@ -1,22 +1,23 @@
 """A spec's features and outcomes on one market, and the rows that a day may learn from or forecast."""
 
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from forwardcheck import features, forecasters
+from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.engine.schedule import Fold
 from forwardcheck.errors import SpecError
 from forwardcheck.features.lookahead import require_causal
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.labels import build_label
-from forwardcheck.labels.base import Floats, Integers, Mask
 from forwardcheck.market.market import Market
 from forwardcheck.market.panel import Panel
 from forwardcheck.market.universe import choose_universes, universe_mask
 from forwardcheck.specs.schema import Spec
+from forwardcheck.threads import in_pairs
 
 POOLED = ""  # the row of a thresholds table that serves names without thresholds of their own
 START_SLACK = pd.Timedelta(days=10)
@@ -57,9 +58,9 @@ class Dataset:
 
     @cached_property
     def history(self) -> dict[str, Floats]:
-        return {
-            name: features.compute(name, self.panel, self.modules).to_numpy() for name in self.feature_names
-        }
+        compute = partial(features.compute, panel=self.panel, modules=self.modules)
+        frames = in_pairs(compute, self.feature_names)
+        return {name: frame.to_numpy() for name, frame in zip(self.feature_names, frames, strict=True)}
 
     @cached_property
     def outcomes(self) -> Floats:

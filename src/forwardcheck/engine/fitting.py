@@ -4,12 +4,12 @@ import hashlib
 import itertools
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from multiprocessing.pool import ThreadPool
 
 import numpy as np
 import pandas as pd
 
 from forwardcheck import forecasters
+from forwardcheck.arrays import Floats, Integers
 from forwardcheck.cache import Cache
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.fingerprint import fingerprint
@@ -19,8 +19,8 @@ from forwardcheck.errors import ForwardcheckError, SpecError
 from forwardcheck.evaluation.metrics import measure
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.forecasters.calibration import calibrate, learn_calibration
-from forwardcheck.labels.base import Floats, Integers
 from forwardcheck.specs.schema import ForecasterSpec
+from forwardcheck.threads import in_pairs
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,7 @@ def fit(dataset: Dataset, day: pd.Timestamp, cache: Cache, gates: bool = True) -
     training, absent = Training(dataset, day, cache), forecasters.left_out(spec)
     entries = {name: entry for name, entry in spec.forecasters.items() if name not in absent}
     thresholds = training.thresholds
-    # Two at a time, so that one forecaster's single-threaded stretches leave no core idle.
-    with ThreadPool(2) as pool:
-        models = pool.map(partial(training.finished, gates=gates), entries.values(), chunksize=1)
+    models = in_pairs(partial(training.finished, gates=gates), entries.values())
     return Fit(day, thresholds, dict(zip(entries, models, strict=True)))
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from forwardcheck import forecasters
+from forwardcheck.arrays import Floats
 from forwardcheck.errors import SpecError
 from forwardcheck.forecasters import storage
 from forwardcheck.forecasters.base import Forecaster, Rows
 from forwardcheck.forecasters.calibration import calibrate
-from forwardcheck.labels.base import Floats
 from forwardcheck.specs.schema import ForecasterSpec, Spec
 
 

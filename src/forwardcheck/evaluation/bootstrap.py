@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from forwardcheck.labels.base import Floats
+from forwardcheck.arrays import Floats
 
 DRAWS = 400
 MIN_BLOCKS = 4

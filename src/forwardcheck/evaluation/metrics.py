@@ -5,14 +5,15 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
+from forwardcheck.arrays import Floats, Integers, Mask
+from forwardcheck.books.performance import METRIC_TYPES
 from forwardcheck.evaluation.bootstrap import day_weights, interval
 from forwardcheck.evaluation.tally import Tally
 from forwardcheck.forecasters import is_probabilistic
-from forwardcheck.labels.base import Floats, Integers, Mask
 from forwardcheck.market.panel import Grid
 from forwardcheck.specs.schema import Spec
 
-METRIC_COLUMNS = ["subject", "scope", "metric", "value", "low", "high"]
+METRIC_COLUMNS = list(METRIC_TYPES)
 # A rule's 0 and 1 are not probabilities, and scoring them as such would flatter every model.
 NEED_PROBABILITIES = {"brier", "brier_skill", "brier_all_classes", "ece"}
 TOP_COUNTS = (50, 100)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 
-from forwardcheck.labels.base import Floats
+from forwardcheck.arrays import Floats
 
 ALPHA = 0.05
 BLOCK = 63  # days summed, to take in correlation that lasts for months

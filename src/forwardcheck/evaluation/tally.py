@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from forwardcheck.labels.base import Floats, Integers, Mask
+from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.specs.schema import Spec
 
 SCORE_BINS = 256

@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import Field, PositiveInt
 from sklearn.ensemble import IsolationForest
 
+from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters import storage
 from forwardcheck.forecasters.base import Forecaster, Rows
 from forwardcheck.forecasters.baselines import Rule
-from forwardcheck.labels.base import Floats, Integers
 from forwardcheck.specs.schema import Name, Part, Share
 
 PERCENTILES = np.linspace(0, 1, 1001)

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 import pandas as pd
 
-from forwardcheck.labels.base import Floats, Integers, Label, Mask
+from forwardcheck.arrays import Floats, Integers, Mask
+from forwardcheck.labels.base import Label
 from forwardcheck.labels.forward_volatility import ForwardVolatility
 from forwardcheck.labels.next_day_state import NextDayState
 from forwardcheck.specs.schema import ForecasterSpec, Part

@@ -4,8 +4,8 @@ from typing import Self
 
 import numpy as np
 
+from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import ROW_OPTIONS, Forecaster, Rows
-from forwardcheck.labels.base import Floats, Integers
 from forwardcheck.specs.schema import Part, Share
 
 

@@ -7,7 +7,7 @@ from scipy.special import logit
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
-from forwardcheck.labels.base import Floats, Integers
+from forwardcheck.arrays import Floats, Integers
 
 EDGE = 1e-6
 

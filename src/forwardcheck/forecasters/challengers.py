@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.forecasters.base import ROW_OPTIONS, Forecaster, Rows
-from forwardcheck.labels.base import Floats, Integers, Mask
 from forwardcheck.labels.next_day_state import CRASH, HIGH_VOL
 from forwardcheck.specs.schema import Part, Share
 

@@ -10,8 +10,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
+from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.tabular import Estimator
-from forwardcheck.labels.base import Floats, Integers
 
 FEW_ROWS = 50_000
 

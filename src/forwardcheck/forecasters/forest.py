@@ -14,8 +14,8 @@ from joblib import cpu_count
 from pydantic import Field, PositiveInt
 from scipy.linalg import helmert
 
+from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.tabular import Tabular
-from forwardcheck.labels.base import Floats, Integers
 from forwardcheck.specs.schema import Part
 
 BINS = 64

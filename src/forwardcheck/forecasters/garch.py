@@ -9,8 +9,8 @@ from pydantic import Field
 from scipy.special import logit, stdtr
 from sklearn.linear_model import LogisticRegression
 
+from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import ROW_OPTIONS, Forecaster, Rows
-from forwardcheck.labels.base import Floats, Integers
 from forwardcheck.labels.next_day_state import CRASH, HIGH_VOL
 from forwardcheck.specs.schema import Part
 

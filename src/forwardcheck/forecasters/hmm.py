@@ -7,9 +7,9 @@ from hmmlearn.hmm import GaussianHMM
 from pydantic import Field, PositiveInt
 from scipy.cluster.vq import kmeans2
 
+from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.forecasters.sequential import Sequential
-from forwardcheck.labels.base import Floats, Integers
 from forwardcheck.specs.schema import Part
 
 TOLERANCE = 1e-3  # the gain in log-likelihood per row at which the fit stops

@@ -5,8 +5,8 @@ from typing import TypedDict
 
 import numpy as np
 
+from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.forecasters.base import Forecaster, Rows
-from forwardcheck.labels.base import Floats, Integers, Mask
 from forwardcheck.specs.schema import ForecasterSpec
 
 

@@ -9,10 +9,10 @@ import bottleneck
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
+from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.forecasters.preparation import class_weights
 from forwardcheck.forecasters.sequential import Sequential
-from forwardcheck.labels.base import Floats, Integers
 from forwardcheck.specs.schema import Part, Share
 
 # Always padded to this size: one compilation, and the same arithmetic however many rows are asked for.

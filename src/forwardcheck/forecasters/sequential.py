@@ -4,9 +4,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.forecasters.preparation import Prepared, prepare
-from forwardcheck.labels.base import Floats, Integers
 
 
 class Sequential(Prepared):

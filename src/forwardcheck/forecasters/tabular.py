@@ -7,9 +7,9 @@ import pandas as pd
 from pydantic import ConfigDict
 from sklearn.pipeline import Pipeline
 
+from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.forecasters.preparation import Prepared, class_weights, prepare
-from forwardcheck.labels.base import Floats, Integers
 from forwardcheck.specs.schema import Part
 
 

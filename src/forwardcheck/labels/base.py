@@ -2,14 +2,8 @@
 
 from typing import Protocol
 
-import numpy as np
-import numpy.typing as npt
-
+from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.market.panel import Panel
-
-Floats = npt.NDArray[np.floating]
-Integers = npt.NDArray[np.integer]
-Mask = npt.NDArray[np.bool_]
 
 
 class Label(Protocol):

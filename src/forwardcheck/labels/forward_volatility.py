@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forwardcheck.labels.base import Floats, Integers, Mask
+from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.market.panel import YEAR, Panel
 from forwardcheck.specs.schema import ForwardVolatilitySpec
 

@@ -6,7 +6,7 @@ import bottleneck
 import numpy as np
 import pandas as pd
 
-from forwardcheck.labels.base import Floats, Integers, Mask
+from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.market.panel import Panel
 from forwardcheck.specs.schema import NextDayStateSpec
 

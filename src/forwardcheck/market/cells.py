@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from forwardcheck.errors import InputError
+from forwardcheck.settings import Settings
 from forwardcheck.tickers import visible
 
 MISSING = "(?i)(|[-\u2013\u2014.]+|na[nt]?|n[/.][ad][.]?|null|none|<na>|#[a-z/0 ]+[!?]?)"
@@ -26,6 +27,10 @@ class Spelling:
 
     day_first: bool | None = None
     decimal_comma: bool | None = None
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Spelling":
+        return cls(settings.day_first, settings.decimal_comma)
 
 
 def tidy(cell: object) -> str:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 
+from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.market.findings import FINDING_TYPES, no_findings
 from forwardcheck.market.sources.base import PRICES
-from forwardcheck.market.stored import STORED_COLUMNS, Floats, keys_of, no_bars, normalise
+from forwardcheck.market.stored import STORED_COLUMNS, keys_of, no_bars, normalise
 
 __all__ = ["NO_OVERLAP", "REVISION", "STORED_COLUMNS", "Chained", "chain", "no_bars"]
 
@@ -18,7 +18,7 @@ PRICE_NOISE = 1e-5  # vendors keep about seven digits, and recompute them for ea
 VOLUME_NOISE = 1e-3  # restated volumes are rounded to shares or lots
 ANCHOR_ROWS = 5
 
-Rows = npt.NDArray[np.intp]
+Rows = Integers
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def chain(stored: pd.DataFrame, pulled: pd.DataFrame) -> Chained:
     )
 
 
-def _usable(values: Floats) -> npt.NDArray[np.bool_]:
+def _usable(values: Floats) -> Mask:
     return (values > 0) & (values < np.inf)
 
 
@@ -76,14 +76,14 @@ def _completeness(bars: dict[str, Floats], at: Rows) -> Floats:
     return np.asarray(np.dot([1.0, 1.0, 1.0, 5.0, 1.0], present), float)
 
 
-def _differs(old: Floats, new: Floats, noise: float) -> npt.NDArray[np.bool_]:
-    differs: npt.NDArray[np.bool_] = old != new
+def _differs(old: Floats, new: Floats, noise: float) -> Mask:
+    differs: Mask = old != new
     at = np.flatnonzero(differs)
     differs[at] = ~np.isclose(new[at], old[at], rtol=noise, atol=0, equal_nan=True)
     return differs
 
 
-def _agreed(votes: Floats, noise: float) -> tuple[Floats, npt.NDArray[np.bool_]]:
+def _agreed(votes: Floats, noise: float) -> tuple[Floats, Mask]:
     """Per row, the first value that another confirms, else the first; and whether one was confirmed."""
     confirmed = np.isclose(votes[:, :, None], votes[:, None, :], rtol=noise, atol=0).sum(axis=2) > 1
     return votes[np.arange(len(votes)), confirmed.argmax(axis=1)], confirmed.any(axis=1)
@@ -94,7 +94,7 @@ def _ratios(
 ) -> tuple[Floats, Floats]:
     """Per ticker, what takes the pull's prices and volumes to the stored basis."""
 
-    def anchor(rows: Rows, names: list[str], noise: float) -> tuple[Floats, npt.NDArray[np.bool_]]:
+    def anchor(rows: Rows, names: list[str], noise: float) -> tuple[Floats, Mask]:
         owners = ticker[rows]
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
         rank = np.arange(len(rows)) - np.repeat(starts, np.diff(starts, append=len(rows)))

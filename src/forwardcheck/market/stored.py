@@ -1,9 +1,9 @@
 """The form in which bars are stored: total-return prices, one row per ticker and day."""
 
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 
+from forwardcheck.arrays import Floats, Integers
 from forwardcheck.market.sources.base import PRICES
 
 STORED_TYPES = {
@@ -13,9 +13,6 @@ STORED_TYPES = {
     "copies": "int64",  # how many differing rows the source gave for this ticker and day
 }
 STORED_COLUMNS = list(STORED_TYPES)
-
-Floats = npt.NDArray[np.float64]
-Integers = npt.NDArray[np.intp]
 
 
 def no_bars() -> pd.DataFrame:

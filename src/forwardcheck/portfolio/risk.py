@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.cluster import hierarchy
 from sklearn.covariance import ledoit_wolf
 
+from forwardcheck.arrays import Floats
 from forwardcheck.books import measures
-from forwardcheck.labels.base import Floats
 from forwardcheck.market.panel import YEAR
 
 EPISODES = 5

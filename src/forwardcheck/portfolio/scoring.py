@@ -47,7 +47,8 @@ class Scorer:
         """The model's rows and the rule's, by ticker. A name without the needed bars has none."""
         file = pa.BufferReader(self.ledger.get(self.entry, "forecasts.parquet"))
         rows = pq.read_table(file, filters=[("date", "==", self.day)]).to_pandas().assign(in_universe=True)
-        if others := sorted(set(tickers) - set(rows["ticker"])):
+        quoted = market.panel(self.spec.benchmark).tradable.reindex([self.day], fill_value=False).iloc[0]
+        if others := sorted(set(tickers).intersection(quoted.index[quoted]) - set(rows["ticker"])):
             fresh = self._score(market, others, modules).assign(in_universe=False)
             rows = pd.concat([rows, fresh], ignore_index=True)
         rows = rows.astype({"ticker": "str", "predicted": "str"}).assign(alert=alerts(rows))

@@ -9,6 +9,7 @@ from forwardcheck.errors import InputError
 from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.record.freezing import registrations
 from forwardcheck.record.markets import read_market
+from forwardcheck.record.opening import is_simulated
 from forwardcheck.record.results import assess
 from forwardcheck.store.ledger import Ledger
 from forwardcheck.store.tables import read_latest
@@ -51,7 +52,7 @@ def export_table(ledger: Ledger, table: str, spec: str | None = None) -> pd.Data
                 f"{ledger.store.location} has no {table} yet. Bring it up to date with `forwardcheck run`."
             )
         rows = stored if spec is None else stored[stored["spec"] == spec]
-    return rows.assign(simulated=True) if ledger.entries[0].details["source_kind"] == "simulated" else rows
+    return rows.assign(simulated=True) if is_simulated(ledger) else rows
 
 
 def _stacked(tables: list[pd.DataFrame], leading: list[str]) -> pd.DataFrame:

@@ -9,14 +9,13 @@ from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.fingerprint import fingerprint
 from forwardcheck.engine.fitting import Fit
 from forwardcheck.engine.schedule import Fold, forward_folds
+from forwardcheck.evaluation.claims import GRADES
 from forwardcheck.market.market import Market
 from forwardcheck.market.settlements import current_tickers
 from forwardcheck.record.freezing import Registration
 from forwardcheck.specs.schema import Spec
 from forwardcheck.store.ledger import Entry, Ledger
 from forwardcheck.store.tables import read_latest, read_parts, read_table, to_parquet
-
-GRADES = ("backfill", "live", "late")
 
 
 def stored_dataset(ledger: Ledger, spec: Spec, market: Market, modules: Collection[str]) -> Dataset:
@@ -86,7 +85,7 @@ def read_forecasts(ledger: Ledger, registration: Registration, market: Market) -
     deadline = market.calendar.next_open(days)
     on_time = pd.DatetimeIndex(committed[rows["entry"].groupby(day).first()]) < deadline
     backfill = (registration.entry.time >= deadline) | market.simulated
-    grade = np.select([backfill, on_time], [0, 1], 2)
+    grade = pd.Categorical(np.select([backfill, on_time], ["backfill", "live"], "late"), GRADES)
     if (market.settlements["kind"] == "rename").any():
         renamed = current_tickers(rows["ticker"].astype("str"), rows["date"], market.settlements)
         rows["ticker"] = renamed.astype("category")
@@ -95,5 +94,5 @@ def read_forecasts(ledger: Ledger, registration: Registration, market: Market) -
         .cat.set_categories(list(spec.forecasters))
         .cat.remove_unused_categories(),
         predicted=rows["predicted"].cat.set_categories(spec.label.classes),
-        grade=pd.Categorical.from_codes(grade[day], GRADES),
+        grade=grade[day],
     )

@@ -41,6 +41,10 @@ def pins_of(ledger: Ledger) -> Pins | None:
     return Pins(**ledger.entries[0].details) if ledger.entries else None
 
 
+def is_simulated(ledger: Ledger) -> bool:
+    return bool(ledger.entries[0].details["source_kind"] == "simulated")
+
+
 def frozen_suites(ledger: Ledger) -> dict[str, str]:
     first = ledger.entries[0]
     return {name.removesuffix(".toml"): ledger.get(first, name).decode() for name in first.objects}

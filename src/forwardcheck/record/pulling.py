@@ -59,9 +59,7 @@ def pull(
     end = bars["date"].max() if source.kind == "files" else request.end
     settlements = before.settlements
     if settings.settlements:
-        settlements = read_settlements(
-            settings.settlements, Spelling(settings.day_first, settings.decimal_comma)
-        )
+        settlements = read_settlements(settings.settlements, Spelling.of(settings))
     market = replace(
         before,
         bars=bars,

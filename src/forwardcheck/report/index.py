@@ -2,6 +2,7 @@
 
 import contextlib
 
+from forwardcheck.record.opening import is_simulated
 from forwardcheck.report.pages import render
 from forwardcheck.store.base import POINTER, MissingObject
 from forwardcheck.store.ledger import Ledger
@@ -10,7 +11,7 @@ from forwardcheck.store.ledger import Ledger
 def point_to_latest(ledger: Ledger) -> None:
     if not (reports := ledger.find("report")[::-1]):
         return
-    simulated = ledger.entries[0].details["source_kind"] == "simulated"
+    simulated = is_simulated(ledger)
     page = render(
         "index.html", reports=reports, head=ledger.hashes[reports[0].number - 1], simulated=simulated
     ).encode()

@@ -11,7 +11,7 @@ from forwardcheck.report import study_plots, study_tables
 from forwardcheck.report.claims import claim_rows
 from forwardcheck.report.data import data_section, unavailable_by_year
 from forwardcheck.report.figures import Gallery
-from forwardcheck.report.files import write_page, write_table
+from forwardcheck.report.files import marked, write_page, write_table
 from forwardcheck.report.pages import render
 from forwardcheck.report.sections import book_blocks, fallback_share, forecast_block, rankings
 from forwardcheck.research.models import choices, tree_rules
@@ -39,14 +39,14 @@ def require_writable(out: Path, source: str | None) -> None:
 
 def write_study(study: Study, market: Market, out: Path) -> None:
     """Everything is worked out before anything is written."""
-    page, mark = _page(study, market), {"simulated": True} if market.simulated else {}
+    page = _page(study, market)
     tables = {
         "metrics.csv": study.metrics,
         "constants.csv": study.constants,
         "forecasts.parquet": study.forecasts,
     }
     for name, table in tables.items():
-        write_table(table.assign(**mark), out / name)
+        write_table(marked(table, market.simulated), out / name)
     write_page(page, out / "index.html")
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from forwardcheck import forecasters
 from forwardcheck.evaluation.assessment import Assessment
+from forwardcheck.evaluation.claims import GRADES
 from forwardcheck.market.market import Market
-from forwardcheck.record.forecasts import GRADES
 from forwardcheck.record.freezing import Registration
 from forwardcheck.record.witness import coverage, live_days
 from forwardcheck.report.claims import claim_rows

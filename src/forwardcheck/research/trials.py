@@ -8,13 +8,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from forwardcheck.arrays import Floats, Mask
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.forecasting import join, with_outcomes
 from forwardcheck.engine.schedule import Fold
 from forwardcheck.evaluation.metrics import forecast_metrics
 from forwardcheck.evaluation.tally import Tally
 from forwardcheck.forecasters import left_out
-from forwardcheck.labels.base import Floats, Mask
 from forwardcheck.research.runs import Run
 from forwardcheck.research.tables import metric_rows, stacked
 from forwardcheck.specs.schema import ForecasterSpec

@@ -28,7 +28,7 @@ def open_source(location: str, settings: "Settings") -> Source:
         from forwardcheck.market.cells import Spelling
         from forwardcheck.market.sources.folder import FolderSource
 
-        return FolderSource(path, Spelling(settings.day_first, settings.decimal_comma))
+        return FolderSource(path, Spelling.of(settings))
     if re.fullmatch(r"[\w.]{2,}:\w+", location):
         from forwardcheck.market.sources.custom import CustomSource
 
