@@ -95,7 +95,7 @@ def eventually(check, seconds=180):
     """The first true result. The limit only keeps a broken test from hanging."""
     end = time.monotonic() + seconds
     while time.monotonic() < end:
-        with suppress(httpx.TransportError):
+        with suppress(httpx.HTTPError):  # a server that is starting, or busy
             if found := check():
                 return found
         time.sleep(0.1)

@@ -10,6 +10,8 @@ from pathlib import Path
 import httpx
 import pytest
 import yaml
+from prefect import get_client
+from prefect.client.schemas.actions import WorkPoolCreate
 
 from forwardcheck.deployments import serve
 from forwardcheck.deployments.server import prefect_server as own_server
@@ -30,8 +32,8 @@ def prefect(*arguments, **variables):
 
 
 def states(api, flow):
-    runs = httpx.post(f"{api}/flow_runs/filter", json={"flows": {"name": {"any_": [flow]}}}).json()
-    return {(each["state_type"], each["auto_scheduled"]) for each in runs}
+    runs = httpx.post(f"{api}/flow_runs/filter", json={"flows": {"name": {"any_": [flow]}}})
+    return {(each["state_type"], each["auto_scheduled"]) for each in runs.raise_for_status().json()}
 
 
 def test_the_schedule_tries_twice_between_a_settled_close_and_the_next_open():
@@ -140,9 +142,7 @@ def test_serve_runs_on_schedule_and_by_hand_tells_of_a_kill_and_stops_clean(
             )
             eventually(lambda: ("COMPLETED", False) in states(api, "forwardcheck-verify"))
 
-            deployment = httpx.get(f"{api}/deployments/name/forwardcheck-daily/us").json()["id"]
-            trigger = f"{api}/deployments/{deployment}/create_flow_run"
-            assert httpx.post(trigger, json={}).is_success
+            prefect("deployment", "run", "forwardcheck-daily/us", PREFECT_API_URL=api)
             eventually(lambda: ("RUNNING", False) in states(api, "forwardcheck-daily"))
             [flow_run] = [each for each in server.children() if "prefect.engine" in each.cmdline()]
             flow_run.kill()
@@ -160,11 +160,9 @@ def test_a_work_pool_runs_the_daily_flow_in_the_records_folder(prefect_server, t
     run(store := tmp_path / "forwardcheck-store", [tiny_spec()], source, date(2024, 7, 8))
     monkeypatch.setenv("FORWARDCHECK_FOLDER", str(tmp_path))
     monkeypatch.chdir(tmp_path / "source")
-    httpx.post(
-        f"{prefect_server}/work_pools/", json={"name": "forwardcheck", "type": "process"}
-    ).raise_for_status()
+    with get_client(sync_client=True) as client:
+        client.create_work_pool(WorkPoolCreate(name="forwardcheck", type="process"))
     prefect("deploy", "--all", "--prefect-file", POOL)
-    deployment = httpx.get(f"{prefect_server}/deployments/name/forwardcheck-daily/pool").json()["id"]
-    httpx.post(f"{prefect_server}/deployments/{deployment}/create_flow_run", json={}).raise_for_status()
+    prefect("deployment", "run", "forwardcheck-daily/pool")
     prefect("worker", "start", "--pool", "forwardcheck", "--run-once")
     assert issued(store)["date"].max().date() == date(2024, 7, 10)
