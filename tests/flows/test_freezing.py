@@ -5,7 +5,9 @@ import pytest
 
 from forwardcheck.errors import ForwardcheckError, SpecError, StoreError
 from forwardcheck.flows.daily import daily
+from forwardcheck.record.audit import audit
 from forwardcheck.record.freezing import registrations, retire
+from forwardcheck.settings import load_settings
 from forwardcheck.specs.catalog import to_toml
 from tests.support import issued, ledger_at, run, tiny_spec
 
@@ -66,16 +68,27 @@ def test_changed_code_goes_on_only_while_it_behaves_the_same(store, source, own_
         run(store, until=date(2024, 7, 22))
     assert issued(store)["date"].max().date() == SECOND
 
-    run(store, until=date(2024, 7, 22), accept_change="the window was <wrong>")
-    run(store, until=date(2024, 7, 23))
+    run(store, until=date(2024, 7, 23), accept_change="the window was <wrong>")
     assert "the window was &lt;wrong&gt;" in latest_page(store)
 
+    own_feature("panel.returns.abs().rolling(3).mean()  # the accepted change must not stop it twice")
+    run(store, until=date(2024, 7, 23))
+    assert not audit(load_settings(store=str(store)), date(2024, 7, 23)).faults
+    [fault] = audit(load_settings(store=str(store)), FIRST).faults
+    assert fault.endswith("made with another version of: mine.")
 
-def test_a_change_in_how_metrics_are_computed_stops_the_spec(store, source, monkeypatch):
-    run(store, [tiny_spec()], source, FIRST)
+
+def test_a_change_in_how_metrics_are_computed_stops_the_spec_though_a_report_was_made_since(
+    store, source, monkeypatch
+):
+    run(store, [tiny_spec(), tiny_spec(name="other")], source, FIRST)
     monkeypatch.setattr("forwardcheck.engine.fingerprint._installed", lambda: {"forwardcheck": "newer"})
     monkeypatch.setattr("forwardcheck.evaluation.tally.RELIABILITY_BINS", 2)
-    with pytest.raises(ForwardcheckError, match=r"value moved .* model \w+ ece"):
+    for _ in range(2):
+        with pytest.raises(ForwardcheckError, match=r"value moved .* model \w+ ece"):
+            run(store, [tiny_spec()], until=SECOND)
+    run(store, [tiny_spec()], until=SECOND, accept_change="fewer bins")
+    with pytest.raises(ForwardcheckError, match="other is stopped"):
         run(store, until=SECOND)
 
 

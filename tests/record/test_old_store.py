@@ -30,7 +30,7 @@ def test_an_old_store_opens_exports_holds_and_goes_on(tmp_path, prefect_server):
     # Later code may score differently. That is for replays to catch, and is no change of format.
     assert run(store, until=date(2024, 7, 16), accept_change="The code has moved on")
     after = issued(store).set_index("date")
-    assert set(after.loc["2024-07-16", "fit_date"]) == set(before["fit_date"])  # from the stored models
+    assert set(after.loc["2024-07-16", "fit_date"]) == set(before["fit_date"])
     pd.testing.assert_frame_equal(
         issued(store).query("date <= '2024-07-15'").reset_index(drop=True)[before.columns], before
     )

@@ -14,7 +14,7 @@ from forwardcheck.record.damage import inspect
 from forwardcheck.record.forecasts import read_forecasts
 from forwardcheck.record.freezing import Registration, registrations
 from forwardcheck.record.markets import read_market
-from forwardcheck.record.replay import changed_code, replay_day, replay_metrics
+from forwardcheck.record.replay import changed_code, issuing_entry, replay_day, replay_metrics
 from forwardcheck.record.witness import TOKEN, WitnessError, coverage, live_days, read_roots, token_time
 from forwardcheck.settings import Settings
 from forwardcheck.store import open_store
@@ -89,7 +89,11 @@ def _recompute(
         f"the refit and forecasts of {day}" if day else "the latest metrics and verdicts"
     )
     try:
-        moved = replay_day(ledger, spec, pd.Timestamp(day), modules) if day else replay_metrics(ledger, spec)
+        if day:
+            ledger = ledger.as_of(issuing_entry(ledger, spec, pd.Timestamp(day)))  # to name that day's code
+            _, moved = replay_day(ledger, spec, pd.Timestamp(day), modules)
+        else:
+            moved = replay_metrics(ledger, spec)
     except ForwardcheckError as error:
         found.faults.append(f"{what} cannot be rebuilt: {error}")
         return

@@ -37,9 +37,19 @@ def due_folds(ledger: Ledger, spec: Spec, market: Market, until: pd.Timestamp | 
     return forward_folds(days, pd.Timestamp(spec.cutoff), spec.refit, done)
 
 
+def fit_entries(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> list[Entry]:
+    """The entry that first stored a day's fit, then those that stored it again under changed code."""
+    fits = ledger.find(None, spec.name, "thresholds.parquet")
+    return [entry for entry in fits if pd.Timestamp(entry.details["fit_day"]) == day]
+
+
 def fit_entry(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> Entry | None:
-    fits = ledger.find("forecast", spec.name, "thresholds.parquet")
-    return next((entry for entry in fits if pd.Timestamp(entry.details["fit_day"]) == day), None)
+    return next(reversed(fit_entries(ledger, spec, day)), None)
+
+
+def fit_objects(fit: Fit) -> dict[str, bytes]:
+    models = {f"models/{name}.skops": data for name, data in fit.models.items()}
+    return {"thresholds.parquet": to_parquet(fit.thresholds.reset_index())} | models
 
 
 def read_fit(ledger: Ledger, spec: Spec, entry: Entry) -> Fit:
@@ -54,8 +64,7 @@ def read_fit(ledger: Ledger, spec: Spec, entry: Entry) -> Fit:
 def commit_forecasts(ledger: Ledger, dataset: Dataset, fit: Fit, fold: Fold, forecasts: pd.DataFrame) -> None:
     spec, objects = dataset.spec, {"forecasts.parquet": to_parquet(forecasts)}
     if fit_entry(ledger, spec, fit.day) is None:
-        objects["thresholds.parquet"] = to_parquet(fit.thresholds.reset_index())
-        objects |= {f"models/{name}.skops": data for name, data in fit.models.items()}
+        objects |= fit_objects(fit)
     used, stored = (
         dataset.universes[dataset.universes["year"] <= fold.last.year],
         ledger.last(None, spec.name, "universes.parquet"),

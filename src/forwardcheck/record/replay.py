@@ -7,10 +7,10 @@ import pandas as pd
 
 from forwardcheck.cache import Cache
 from forwardcheck.engine.fingerprint import fingerprint
-from forwardcheck.engine.fitting import fit
+from forwardcheck.engine.fitting import Fit, fit
 from forwardcheck.engine.forecasting import forecast
 from forwardcheck.errors import InputError, SpecError
-from forwardcheck.record.forecasts import fit_entry, stored_dataset
+from forwardcheck.record.forecasts import fit_entries, fit_objects, stored_dataset
 from forwardcheck.record.freezing import registrations
 from forwardcheck.record.markets import read_market
 from forwardcheck.record.results import assess
@@ -23,8 +23,7 @@ TOLERANCE = 1e-4  # relative and absolute: above floating-point noise, below any
 
 def changed_code(ledger: Ledger, spec: Spec, modules: Collection[str]) -> dict[str, list[str | None]]:
     """What differs from the code of the spec's last entry: name -> [then, now]."""
-    stamped = [entry for entry in ledger.find(spec=spec.name) if "code" in entry.details]
-    now = fingerprint(modules)
+    stamped, now = _stamped(ledger, spec), fingerprint(modules)
     then = stamped[-1].details["code"] if stamped else now
     return {
         name: [then.get(name), now.get(name)]
@@ -36,9 +35,8 @@ def changed_code(ledger: Ledger, spec: Spec, modules: Collection[str]) -> dict[s
 def hold_code(ledger: Ledger, spec: Spec, modules: Collection[str], accept: str | None) -> None:
     """Records new code that behaves as the old did, or whose change the user accepts. Stops any other."""
     changed, last = changed_code(ledger, spec, modules), ledger.find("forecast", spec.name)[-1]
-    moved = replay_day(ledger, spec, pd.Timestamp(last.details["last"]), modules) + replay_metrics(
-        ledger, spec
-    )
+    refit, moved = replay_day(ledger, spec, pd.Timestamp(last.details["last"]), modules)
+    moved += replay_metrics(_before_other_code(ledger, spec), spec)
     if moved and not accept:
         raise SpecError(
             f"{spec.name} is stopped: {', '.join(changed)} changed, and a replay of {last.details['last']} "
@@ -50,11 +48,28 @@ def hold_code(ledger: Ledger, spec: Spec, modules: Collection[str], accept: str 
         "changed": changed,
         "moved": moved,
         "reason": accept if moved else None,
+        "fit_day": last.details["fit_day"],
     }
-    ledger.commit("code", details, spec=spec.name)
+    # The refit serves from here on: no replay has shown what the new code makes of the old models.
+    folder = f"forecasts/{spec.name}/{last.details['last']}"
+    ledger.commit("code", details, spec=spec.name, folder=folder, objects=fit_objects(refit))
 
 
-def replay_day(ledger: Ledger, spec: Spec, day: pd.Timestamp, modules: Collection[str]) -> list[str]:
+def _stamped(ledger: Ledger, spec: Spec) -> list[Entry]:
+    return [entry for entry in ledger.find(spec=spec.name) if "code" in entry.details]
+
+
+def _before_other_code(ledger: Ledger, spec: Spec) -> Ledger:
+    """A run that stops a spec, or leaves it out, still reports on it. New code would match that report."""
+    held = _stamped(ledger, spec)[-1]
+    for entry in ledger.entries[held.number :]:
+        # New code first shows in the ledger as a spec that goes on under it, or as one that is stopped.
+        if entry.kind == "failure" or entry.details.get("code") not in (None, held.details["code"]):
+            return ledger.as_of(entry)
+    return ledger
+
+
+def issuing_entry(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> Entry:
     entries = ledger.find("forecast", spec.name)
     entry = next((e for e in entries if e.details["first"] <= f"{day:%Y-%m-%d}" <= e.details["last"]), None)
     if entry is None:
@@ -62,8 +77,16 @@ def replay_day(ledger: Ledger, spec: Spec, day: pd.Timestamp, modules: Collectio
         raise InputError(
             f"{spec.name} has no forecast of {day:%Y-%m-%d}. Choose one of its trading days: {span}."
         )
+    return entry
+
+
+def replay_day(
+    ledger: Ledger, spec: Spec, day: pd.Timestamp, modules: Collection[str]
+) -> tuple[Fit, list[str]]:
+    """The day's fit made anew, and what moved in its forecasts."""
+    entry = issuing_entry(ledger, spec, day)
     fit_day = pd.Timestamp(entry.details["fit_day"])
-    fitted = fit_entry(ledger, spec, fit_day) or entry
+    fitted = next(iter(fit_entries(ledger, spec, fit_day)), entry)
     then, at_fit = ledger.as_of(entry), ledger.as_of(fitted)
     dataset = stored_dataset(at_fit, spec, read_market(at_fit), modules)
     refit = fit(dataset, fit_day, Cache())
@@ -72,12 +95,12 @@ def replay_day(ledger: Ledger, spec: Spec, day: pd.Timestamp, modules: Collectio
     stored, again = read_table(ledger, entry, "forecasts.parquet"), forecast(dataset, refit, day, day)
     # A forecaster that was left out then, for want of its extra, has nothing to match.
     again = again[again["forecaster"].isin(stored["forecaster"].unique())]
-    return list(_differences(stored[stored["date"] == day], again, ["forecaster", "ticker"]))
+    return refit, list(_differences(stored[stored["date"] == day], again, ["forecaster", "ticker"]))
 
 
-def replay_metrics(ledger: Ledger, spec: Spec, report: Entry | None = None) -> list[str]:
-    """Recomputes the metrics and verdicts of a report, by default the latest, from row-level forecasts."""
-    report = report or ledger.last("report")
+def replay_metrics(ledger: Ledger, spec: Spec) -> list[str]:
+    """Recomputes the metrics and verdicts of the latest report from row-level forecasts."""
+    report = ledger.last("report")
     if report is None:
         return []
     then, stored = ledger.as_of(report), read_table(ledger, report, "metrics.parquet")
