@@ -32,12 +32,19 @@ def pull(
     finished = before.calendar.last_finished(clock.now())
     start = pd.Timestamp(min(spec.history_start for spec in specs))
     covered = asked_from is not None and asked_from <= start
+    settlements = before.settlements
+    if settings.settlements:
+        settlements = read_settlements(settings.settlements, Spelling.of(settings))
+    # A source's list of members may not know a new symbol yet.
+    named = [*(ticker for spec in specs for ticker in spec.named_tickers), *settlements["new_ticker"]]
+    # Empty rows, as of a long halt, give the next pull nothing to be chained onto.
+    priced = before.bars.loc[before.bars["close"] > 0, ["ticker", "date"]]
     request = Request(
         start=asked_from if covered else start,
         end=max(filter(None, [min(until or finished, finished), before.end])),
-        tickers=tuple(dict.fromkeys(ticker for spec in specs for ticker in spec.named_tickers)),
+        tickers=tuple(dict.fromkeys(filter(None, named))),
         members=not all(spec.universe.tickers for spec in specs),
-        stored=before.bars.groupby("ticker")["date"].max().to_dict() if covered else {},
+        stored=priced.groupby("ticker")["date"].max().to_dict() if covered else {},
     )
     pulled = source.bars(request)
     pulled = pulled[pulled["date"].between(request.start, request.end)]
@@ -57,9 +64,6 @@ def pull(
     bars = merged(before.bars, chained.rows)
     # Files end where they end, and `status` says when that is stale. A service owes every finished day.
     end = bars["date"].max() if source.kind == "files" else request.end
-    settlements = before.settlements
-    if settings.settlements:
-        settlements = read_settlements(settings.settlements, Spelling.of(settings))
     market = replace(
         before,
         bars=bars,
