@@ -46,7 +46,13 @@ def test_float_noise_stores_nothing():
 
 
 @pytest.mark.parametrize(
-    "pull", [bars([]), bars([10], first=999), bars([np.nan] * 3, first=997, volume=np.nan)]
+    "pull",
+    [
+        bars([]),
+        bars([10], first=999),
+        bars([np.nan] * 3, first=997, volume=np.nan),
+        bars([10] * 3, first=997, volume=0.0),
+    ],
 )
 def test_history_outlives_the_vendors_copy(pull):
     chained = chain(store(bars([10] * 1000)), pull)

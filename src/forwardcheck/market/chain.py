@@ -72,7 +72,7 @@ def _usable(values: Floats) -> Mask:
 
 def _completeness(bars: dict[str, Floats], at: Rows) -> Floats:
     """A bar that has lost values never replaces a fuller one. The close outweighs all the rest."""
-    present = [*(_usable(bars[name][at]) for name in PRICES), ~np.isnan(bars["volume"][at])]
+    present = [_usable(bars[name][at]) for name in (*PRICES, "volume")]  # a lost volume often comes as 0
     return np.asarray(np.dot([1.0, 1.0, 1.0, 5.0, 1.0], present), float)
 
 
