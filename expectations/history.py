@@ -89,12 +89,12 @@ class History:
         name = self.name[at]
         yield from filter(len, np.split(at, np.searchsorted(name, name[size::size])))
 
-    def watched(self, delistings: pd.DataFrame) -> Mask:
+    def watched(self, named: Sequence[str], delistings: pd.DataFrame) -> Mask:
         """Days x tickers: whether a bar is expected of a name that traded recently."""
         watched = (
             np.ones((len(self.days), len(self.tickers)), bool) if self.member is None else self.member.copy()
         )
-        watched[:, self.tickers.get_indexer(self.required)] = True
+        watched[:, self.tickers.isin([*self.required, *named])] = True
         for name, day in zip(delistings["name"], delistings["day"], strict=True):
             later = self.day[(self.name == name) & (self.day > day)]
             watched[day : later[0] if len(later) else None, name] = False

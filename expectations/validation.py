@@ -24,6 +24,7 @@ def validate(
     suites: Mapping[str, str],
     membership: pd.DataFrame | None = None,
     required: Sequence[str] = (),
+    named: Sequence[str] = (),
     cutoff: pd.Timestamp | None = None,
     settlements: pd.DataFrame | None = None,
     since: pd.Timestamp | None = None,
@@ -31,6 +32,7 @@ def validate(
     """The findings on stored `bars` over the sessions `days`; with `since`, those from that date on.
 
     A day without one of the `required` tickers is faulty. A faulty day blocks only after `cutoff`.
+    The `named` ones are watched like members.
     """
     if days.empty:
         return _off_calendar(bars["date"])
@@ -39,7 +41,7 @@ def validate(
     with np.errstate(all="ignore"):  # defective prices are measured like any others
         history = History(bars, days, membership, required)
         settled = _place(no_settlements() if settlements is None else settlements, history)
-        watched = history.watched(settled[(settled["kind"] == "delisting") & (settled["name"] >= 0)])
+        watched = history.watched(named, settled[(settled["kind"] == "delisting") & (settled["name"] >= 0)])
 
         of_days = judge("days", history.day_evidence(watched))
         faulty = of_days["action"] == "block"

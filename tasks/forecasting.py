@@ -1,6 +1,7 @@
 """Register specs, fit them when due, and forecast."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -91,5 +92,12 @@ def catch_up(
 
 @step
 def append_forecasts(plan: Plan, dataset: Dataset, fitted: Fit, fold: Fold) -> None:
-    commit_forecasts(plan.ledger, dataset, fitted, fold, forecast(dataset, fitted, fold.first, fold.last))
+    rows = forecast(dataset, fitted, fold.first, fold.last)
+    if fold.last == dataset.panel.days[-1] and rows["date"].max() != fold.last:
+        # The source may yet correct its latest bars, and a day that is committed is never forecast again.
+        log.warning("%s: no name has usable bars on %s, so it stays due", dataset.spec.name, fold.last.date())
+        if rows.empty:
+            return
+        fold = replace(fold, last=rows["date"].max())
+    commit_forecasts(plan.ledger, dataset, fitted, fold, rows)
     log.info("%s: forecast %s to %s", dataset.spec.name, fold.first.date(), fold.last.date())

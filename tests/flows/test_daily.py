@@ -125,6 +125,29 @@ def test_a_faulty_day_blocks_until_it_is_filled(store, bars, tmp_path, fault, no
     assert exported(store, "findings").empty
 
 
+def test_a_day_whose_volume_comes_late_is_forecast_by_the_second_try(
+    store, bars, tmp_path, set_clock, no_reports
+):
+    set_clock("2024-07-17T17:30-04:00")
+    silent = bars.assign(volume=bars["volume"].mask(bars["date"] == str(DAY), 0))
+    run(store, [tiny_spec()], write_source(tmp_path / "source", silent))
+    assert not run(store)
+    set_clock("2024-07-18T07:00-04:00")
+    run(store, source=write_source(tmp_path / "source", bars))
+    assert set(exported(store, "forecasts").set_index("date").loc[str(DAY) :, "grade"]) == {"live"}
+
+
+def test_a_named_stock_without_a_bar_blocks_no_day(store, bars, tmp_path, no_reports):
+    source = write_source(
+        tmp_path / "source", bars[(bars["ticker"] != "SIM0001") | (bars["date"] < str(DAY))]
+    )
+    membership = pd.DataFrame({"ticker": ["SIM0002"], "start": "2020-01-02", "end": ""})
+    membership.to_csv(tmp_path / "source" / "membership.csv", index=False)
+    run(store, [tiny_spec(universe={"tickers": ["SIM0001", "SIM0002"]})], source, DAY)
+    assert last_forecast(store) == str(DAY)
+    assert exported(store, "findings")[["ticker", "check"]].to_numpy().tolist() == [["SIM0001", "missing"]]
+
+
 def test_a_declared_closure_skips_the_day_and_is_listed(store, bars, tmp_path, monkeypatch):
     source = write_source(tmp_path / "source", bars[bars["date"] != "2024-07-18"])
     (tmp_path / "settled.csv").write_text("date,ticker,kind,value,reason\n2024-07-18,,closure,,A storm\n")
