@@ -3,6 +3,7 @@ from datetime import datetime
 import pandas as pd
 import pytest
 
+from forwardcheck import clock
 from forwardcheck.errors import InputError
 from forwardcheck.market.calendar import Calendar
 
@@ -38,3 +39,10 @@ def test_with_unknown_hours_a_day_finishes_too_late_to_be_live():
 def test_an_unknown_calendar_is_named():
     with pytest.raises(InputError, match="MOON is not a calendar"):
         Calendar("MOON").sessions([pd.Timestamp("2024-07-09")])
+
+
+def test_a_calendar_whose_holidays_have_run_out_asks_for_an_upgrade(monkeypatch):
+    monkeypatch.setattr(clock, "now", lambda: datetime.fromisoformat("2100-01-04T12:00Z"))
+    shanghai = Calendar("XSHG")
+    with pytest.raises(InputError, match="Upgrade exchange_calendars"):
+        shanghai.overdue_at(shanghai.last_finished(clock.now()))

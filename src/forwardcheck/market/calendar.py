@@ -60,10 +60,20 @@ class Calendar:
         """The first open (UTC) after each day. Unknown hours are taken at their earliest."""
         if self.name == OBSERVED:
             return (days + EARLIEST_NEXT_OPEN).tz_localize("UTC")
-        return pd.DatetimeIndex(self._hours["open"].iloc[self._hours.index.searchsorted(days, side="right")])
+        return pd.DatetimeIndex(self._after(days)["open"])
 
     def overdue_at(self, last: pd.Timestamp) -> pd.Timestamp:
         """When a record that ends on `last` has missed the chance to forecast the next day in time."""
         if self.name == OBSERVED:
             return (last + LONGEST_BREAK).tz_localize("UTC")
-        return self.next_open(self._hours.index[self._hours.index > last][:1])[0]
+        return self.next_open(self._after(pd.DatetimeIndex([last])).index)[0]
+
+    def _after(self, days: pd.DatetimeIndex) -> pd.DataFrame:
+        """The hours of the session after each day."""
+        following = self._hours.index.searchsorted(days, side="right")
+        if (following == len(self._hours)).any():
+            raise InputError(
+                f"The calendar {self.name} knows no trading day after {self._hours.index[-1]:%Y-%m-%d}. "
+                "Upgrade exchange_calendars, and run again."
+            )
+        return self._hours.iloc[following]
