@@ -43,6 +43,9 @@ def exits(
     last = np.searchsorted(cell(moves), cell(events)) - 1
     usable_name = np.append(moves["name"], -1)
     counts = (usable_name[last] == events["name"].to_numpy()) & starts(last)
+    # Only a person can tell a long suspension from another company under the same symbol.
+    resumed = (usable_name[last + 1] == usable_name[last]) & np.append(moves["real"], False)[last + 1]
+    counts &= ~(resumed & events["price"].isna().to_numpy())
     events, last = events[counts], last[counts]
     payout = events["price"].to_numpy() / history.quoted(moves.index[last].to_numpy())
     detail = np.where(
@@ -54,5 +57,8 @@ def exits(
     rows = history.table(events["name"].to_numpy(), events["day"].to_numpy())
     gone = findings_at(rows, GONE, "note", "bar", detail, np.where(np.isnan(payout), 1.0, payout))
     back = moves.iloc[last[usable_name[last + 1] == usable_name[last]] + 1]
-    why = "Trades again after it was gone, perhaps as another company. No return is taken across the gap."
+    why = (
+        "Trades again after it was gone, perhaps as another company. No return is taken across the gap. "
+        "If it was only suspended, settle this day as real."
+    )
     return pd.concat([gone, findings_at(back, RELISTED, "quarantine", "return", why, back["move"])])

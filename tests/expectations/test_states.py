@@ -34,6 +34,20 @@ def test_no_return_crosses_from_one_company_to_the_next_under_a_symbol():
     assert not panel.seasoned["A"].iloc[80:].any()
 
 
+def test_a_long_suspension_settled_as_real_is_no_exit_and_its_gap_counts():
+    bars = quiet_bars(length=100)
+    scale(bars, rows(bars, "A", 80, 99), 0.5)
+    findings, panel = checked(
+        bars[~rows(bars, "AB", 20, 79)], settlements=settlements((80, "A", "real", np.nan))
+    )
+    assert listed(findings[findings["check"] != "missing"]) == [
+        (19 + GONE_AFTER, "B", "gone", "note"),
+        (80, "A", "large_move", "note"),
+        (80, "B", "relisted", "quarantine"),
+    ]
+    assert panel.close["A"].iloc[80] / panel.close["A"].iloc[19] == pytest.approx(0.5, abs=0.03)
+
+
 @pytest.mark.parametrize(("state", "length"), [("missing", 21), ("halted", 21), ("halted", 60)])
 def test_a_halt_has_no_fills_or_returns_and_its_reopening_gap_counts(state, length):
     bars = quiet_bars(length=100)
