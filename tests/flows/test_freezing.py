@@ -5,11 +5,12 @@ import pytest
 
 from forwardcheck.errors import ForwardcheckError, SpecError, StoreError
 from forwardcheck.flows.daily import daily
+from forwardcheck.market.sources.simulated import SimulatedSource
 from forwardcheck.record.audit import audit
 from forwardcheck.record.freezing import registrations, retire
 from forwardcheck.settings import load_settings
 from forwardcheck.specs.catalog import to_toml
-from tests.support import issued, ledger_at, run, tiny_spec
+from tests.support import exported, issued, ledger_at, run, tiny_spec
 
 FIRST, SECOND = date(2024, 7, 17), date(2024, 7, 19)
 
@@ -108,6 +109,20 @@ def test_a_plain_run_continues_what_is_registered_and_a_retired_spec_stays_in_th
     assert "it lost" in latest_page(store)
     with pytest.raises(SpecError, match="was retired"):
         run(store, [tiny_spec(name="other")])
+
+
+def test_a_retired_specs_names_are_still_pulled_and_block_no_day(store, monkeypatch, no_reports):
+    everything = SimulatedSource.bars
+
+    def as_asked(source, request):
+        bars = everything(source, request)
+        return bars[bars["ticker"].isin(request.tickers) | request.members]
+
+    monkeypatch.setattr(SimulatedSource, "bars", as_asked)
+    run(store, [tiny_spec(), tiny_spec(name="index", universe={"tickers": ["SPY"]})], "simulated:8", FIRST)
+    retire(ledger_at(store), "tiny", "it lost")
+    run(store, until=date(2024, 7, 25))
+    assert exported(store, "forecasts", spec="tiny")["outcome"].notna().all()
 
 
 def test_a_store_keeps_its_kind_of_source_cutoff_and_suites(store, source, tmp_path, monkeypatch, no_reports):

@@ -40,13 +40,15 @@ class Plan:
     location: str
     specs: list[Spec]  # to be forecast
     new: list[Spec]  # those of them that are not registered yet
-    served: list[Spec]  # all whose bars the store must keep up, forecast this time or not
+    served: list[Spec]  # all that are not retired, forecast this time or not
 
     def pull(self, until: pd.Timestamp | None) -> Update:
         last = self.ledger.last("market")
         before = read_market(self.ledger) if last else empty_market(self.pins.calendar, self.pins.source_kind)
         asked_from = pd.Timestamp(last.details["start"]) if last else None
-        return pull(before, self.served, self.source, self.location, self.settings, until, asked_from)
+        # A retired spec's last forecasts have yet to mature, and its names' absence would block the day.
+        specs = [*(each.spec for each in registrations(self.ledger).values()), *self.new]
+        return pull(before, specs, self.source, self.location, self.settings, until, asked_from)
 
     def admit(self, spec: Spec, market: Market) -> None:
         """A name is frozen for good, so all that can be known to fail must fail before it is registered."""
