@@ -162,6 +162,11 @@ def test_flattering_figures_fail_even_when_every_hash_fits(store, name, change, 
     assert "the latest metrics and verdicts differ" in fault and named in fault
 
 
+def test_leaving_out_the_metrics_does_not_excuse_the_verdicts(store):
+    bare = forged(store, "metrics.parquet", lambda rows: rows[:0])
+    assert audited(forged(bare, "verdicts.parquet", lambda rows: rows.assign(verdict="supported"))).faults
+
+
 def test_only_a_replay_shows_a_forecast_that_the_bars_do_not_give(store):
     def nudged(rows):  # the last day has no outcome yet, so no metric moves
         return rows.assign(score=rows["score"].mask(rows["date"] == pd.Timestamp(DAY), 0.5))

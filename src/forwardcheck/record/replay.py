@@ -105,7 +105,7 @@ def replay_metrics(ledger: Ledger, spec: Spec) -> list[str]:
         return []
     then, stored = ledger.as_of(report), read_table(ledger, report, "metrics.parquet")
     stored = stored[stored["spec"] == spec.name]
-    assessment = assess(then, registrations(then)[spec.name], read_market(then)) if len(stored) else None
+    assessment = assess(then, registrations(then)[spec.name], read_market(then))
     if assessment is None:
         return []
     keys = ["subject", "scope", "metric"]
