@@ -13,6 +13,7 @@ ONE_BAR = f"{HEADER}\n2024-01-31,10,12,9,11,1500\n"
 @pytest.fixture
 def read(tmp_path):
     def read(content, name="ACME.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(content, encoding="utf-8")
         return read_bars([tmp_path / name])
 
@@ -41,6 +42,7 @@ def returns(bars):
         "<TICKER>,<PER>,<DATE>,<TIME>,<OPEN>,<HIGH>,<LOW>,<CLOSE>,<VOL>\nACME.US,D,20240131,000000,10,12,9,11,1500",
         "Price,Close,High,Low,Open,Volume\nTicker,ACME,ACME,ACME,ACME,ACME\nDate,,,,,\n2024-01-31,11,12,9,10,1500",
         ",1. open,2. high,3. low,4. close,5. volume\n2024-01-31,10,12,9,11,1500",
+        "Security,ACME US Equity\n\nDates,PX_OPEN,PX_HIGH,PX_LOW,PX_LAST,PX_VOLUME\n1/31/24,10,12,9,11,1500",
         "v,vw,o,c,h,l,t,n\n1500,10.5,10,11,12,9,1706677200000,7",
         "Name,Symbol,Date,Prev Close,Open Price,High Price,Low Price,Last Price,Close Price,Volume\n"
         "Acme Inc,acme,31-Jan-2024,8,10,12,9,11.5,11,1500",
@@ -61,6 +63,16 @@ def test_layouts_are_known_by_meaning(read, content):
         ("^NDX.csv", "^NDX"),
         ("DOW_OLD.csv", "DOW_OLD"),
         ("DATA.csv", "DATA"),
+        ("T(1).csv", "T"),
+        ("spy_adjusted.csv.csv", "SPY"),
+        ("BATS_MSFT, 1D.csv", "MSFT"),
+        ("Download Data - STOCK_US_XNAS_NVDA.csv", "NVDA"),
+        ("aapl_daily_historical-data-07-01-2024.csv", "AAPL"),
+        ("AAPL US Equity.csv", "AAPL"),
+        ("AAPL/daily.csv", "AAPL"),
+        ("AAPL/2024.csv", "AAPL"),
+        ("TSE/2002.csv", "2002"),
+        ("NYSE/EOD.csv", "EOD"),
     ],
 )
 def test_the_ticker_comes_from_the_file_name(read, name, ticker):
@@ -100,6 +112,11 @@ def stamped(stamps, tail=""):
 def test_what_is_not_daily_bars_of_that_ticker_is_refused(read, content, message):
     with pytest.raises(InputError, match=f"ACME.csv: .*{message}"):
         read(content)
+
+
+@pytest.mark.parametrize("heading", ["Adjusted Closing Price", "Adj. Price", "adj_last"])
+def test_an_adjusted_close_is_not_overlooked(read, heading):
+    assert returns(read(flat(heading, (100, 1, 50), (50, 1, 50)))) == [0]
 
 
 def test_defects_are_left_in(read):

@@ -1,5 +1,7 @@
 import datetime as dt
+import gzip
 import time
+import zipfile
 from decimal import Decimal
 
 import numpy as np
@@ -125,6 +127,11 @@ def test_tickers_stay_text_in_one_spelling(read):
     assert " ".join(table["ticker"]) == "NA NULL TRUE 0700 BRK-B BRK-B BRK-B OLYMPIC VOD.L 7203.T BT-A.L"
 
 
+@pytest.mark.parametrize("typed", ["BRK/B US Equity", "BRK/B UN Equity", "BRK/B US", "NYSE:BRK.B", "BRKB"])
+def test_a_us_listing_is_known_in_each_terminals_spelling(read, typed):
+    assert read(f"ticker,price\n{typed},1", [TICKER, PRICE])["ticker"].tolist() == ["BRK-B"]
+
+
 def test_settings_settle_only_what_the_file_leaves_open(read):
     unclear = "date;ticker;price\n03/04/2024;AAA;1.234\n"
     with pytest.raises(InputError, match=r"table.csv: row 2, column price: '1.234'.*Set decimal_comma"):
@@ -152,6 +159,7 @@ def test_one_date_column_settles_the_order_of_another(read):
         ("<html><body>Sign in</body></html>", "a message or a page"),
         ("Exceeded the daily hits limit", "no column for date, ticker, price.*daily hits limit"),
         (PLAIN + "2024-02-01,CCC,1,234.5\n", "row 4 has 4 cells"),
+        (PLAIN + "\nAccount,Trade,Settled,Amount\n", "row 5 .*another table"),
         (PLAIN + "\n2024-02-01,CCC,about 5\n", "row 5, column price: 'about 5'"),
         (PLAIN + '2024-02-01,CCC,"1,5"\n', "'1,5' is not a number"),
         (PLAIN + '2024-02-01,"CCC,5\n2024-02-02,CCC,5\n', "quote that never closes"),
@@ -188,7 +196,7 @@ def test_typed_cells_of_workbooks_and_parquet(tmp_path):
         }
 
 
-@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet"])
+@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet", "t.csv.gz", "t.zip"])
 def test_a_damaged_or_absent_file_is_named(tmp_path, name):
     for _ in range(2):
         with pytest.raises(InputError, match=f"{name}: cannot be read"):
@@ -201,6 +209,21 @@ def test_a_file_over_the_limit_is_refused_unread(tmp_path):
         sparse.truncate(sheets.MAX_BYTES + 10**6)
     with pytest.raises(InputError, match="2,001 MB is over the limit of 2,000 MB"):
         read_table(tmp_path / "huge.csv", COLUMNS)
+
+
+def test_the_limit_holds_for_what_a_file_unpacks_to(tmp_path, monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_BYTES", 1000)
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(PLAIN.encode() * 100))
+    with pytest.raises(InputError, match="unpacks to over"):
+        read_table(tmp_path / "t.csv.gz", COLUMNS)
+
+
+def test_an_archive_of_several_tables_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.writestr("a.csv", PLAIN)
+        archive.writestr("b.csv", PLAIN)
+    with pytest.raises(InputError, match=r"holds 2 files\. Unpack it"):
+        read_table(tmp_path / "t.zip", COLUMNS)
 
 
 @given(

@@ -11,6 +11,7 @@ import pandas as pd
 from forwardcheck.errors import InputError
 from forwardcheck.market.actions import apply_actions
 from forwardcheck.market.cells import Spelling, tidy
+from forwardcheck.market.filenames import partitions, require_own_ticker, ticker_in_path
 from forwardcheck.market.sheets import Sheet
 from forwardcheck.market.sources.base import BAR_COLUMNS, PRICES
 from forwardcheck.market.tables import (
@@ -35,29 +36,36 @@ def _extra(name: str, *synonyms: str) -> Column:
     return Column(name, "number", synonyms, required=False)
 
 
-WHEN = replace(DATE, synonyms=(*DATE.synonyms, "time", "t", "index", "unnamed 0", ""))
+WHEN = replace(
+    DATE, synonyms=(*DATE.synonyms, "dates", "window start", "time", "t", "index", "unnamed 0", "")
+)
 WHO = replace(TICKER, synonyms=(*TICKER.synonyms, "security", "asset", "permno", "name"), required=False)
+CLOSES = (
+    "close",
+    "close price",
+    "closing",
+    "closing price",
+    "closep",
+    "close last",
+    "last",
+    "last price",
+    "px last",
+    "price",
+)
 COLUMNS = [
     WHEN,
     WHO,
-    _extra("adj_close", "adjusted close", "close adj", "close adjusted", "adj close price", "adjusted"),
+    _extra(
+        "adj_close",
+        *(f"{adj} {close}" for close in CLOSES for adj in ("adj", "adjusted")),
+        *("close adj", "close adjusted", "adjusted"),
+    ),
     _extra("adj_volume", "adjusted volume"),
     _extra("traded_close", "unadjusted close", "close unadj", "raw close"),
     _price("open", "opening", "opening price", "openning price", "openp"),
     _price("high", "highest", "highest price", "day high", "max"),
     _price("low", "lowest", "lowest price", "day low", "min"),
-    _price(
-        "close",
-        "closing",
-        "closing price",
-        "closep",
-        "close last",
-        "last",
-        "last price",
-        "px last",
-        "price",
-        "ltp",
-    ),
+    _price("close", *CLOSES, "ltp"),
     Column(
         "volume",
         "number",
@@ -79,11 +87,6 @@ COLUMNS = [
     Column("per", "text", ("interval", "timeframe"), required=False),
 ]
 NOT_DAILY = re.compile(r"(?i)[WMQY]|\d+ ?(m|min|h|wk?|mo)|weekly|monthly")
-FILLER = re.compile(
-    r"(?i)(?<![^\s_-])(historical|history|(stock )?prices?|data|daily|eod|ohlcv?|bars|quotes|export|copy"
-    r"|1d|\(\d+\)|(19|20)\d\d(-?\d\d-?\d\d)?|us_d)(?![^\s_-])"
-)
-MARKETS = {"US", "USA", "UK", "EU", "DSE", "NYSE", "NSE", "LSE", "CRSP", "WRDS", "CSV", "ALL"}
 
 
 def read_bars(paths: Sequence[Path], spelling: Spelling = UNSETTLED) -> pd.DataFrame:
@@ -91,13 +94,23 @@ def read_bars(paths: Sequence[Path], spelling: Spelling = UNSETTLED) -> pd.DataF
     parts = []
     for path in paths:
         with naming(path):
-            sheets = _by_ticker(open_sheet(path, COLUMNS))
+            sheets = _by_ticker(_with_partitions(open_sheet(path, COLUMNS), path))
             tables = [_bars(path, sheet, ticker, spelling) for ticker, sheet in sheets]
             if len(tables) == 1:
-                _require_own_ticker(path, tables[0]["ticker"])
+                require_own_ticker(path, tables[0]["ticker"])
         parts += tables
     bars = apply_actions(pd.concat(parts, ignore_index=True).drop(columns=["time", "per"], errors="ignore"))
     return bars[[*BAR_COLUMNS, *bars.columns.difference(BAR_COLUMNS)]]
+
+
+def _with_partitions(sheet: Sheet, path: Path) -> Sheet:
+    """A partitioned dataset keeps a column in its folders' names, and leaves it out of the files."""
+    for key, value in partitions(path).items():
+        if locate([key], [DATE, TICKER]).keys() - locate(sheet.header, [DATE, TICKER]).keys():
+            body = sheet.body.copy(deep=False)
+            body[len(sheet.header)] = value
+            sheet = replace(sheet, header=[*sheet.header, key], body=body)
+    return sheet
 
 
 def _by_ticker(sheet: Sheet) -> Iterator[tuple[str | None, Sheet]]:
@@ -126,7 +139,12 @@ def _by_ticker(sheet: Sheet) -> Iterator[tuple[str | None, Sheet]]:
                     cells = cells[(cells.iloc[:, 1:].notna() & (cells.iloc[:, 1:] != "")).any(axis=1)]
                 yield ticker, replace(sheet, header=["Date", *(header[at] for at in own)], body=cells)
             return
-    titles = (re.fullmatch(r"(?i)(?:ticker|symbol)[:\s]+(\S+)\s*", " ".join(row)) for row in sheet.above)
+    titles = (
+        re.fullmatch(
+            r"(?i)(?:ticker|symbol|security(?=.* equity))[:\s]+(\S+(?: \w\w equity)?)\s*", " ".join(row)
+        )
+        for row in sheet.above
+    )
     yield next((title[1] for title in titles if title), None), sheet
 
 
@@ -142,9 +160,10 @@ def _bars(path: Path, sheet: Sheet, ticker: str | None, spelling: Spelling) -> p
     bars = read_columns(sheet, COLUMNS, spelling)
     found = {name: positions[0] for name, positions in locate(sheet.header, COLUMNS).items()}
     unnamed = "ticker" not in bars and ticker is None
-    if "ticker" not in bars:
-        bars["ticker"] = pd.Series(canonical_ticker(ticker or _ticker_in_name(path)), bars.index, dtype="str")
     days = np.unique(bars["date"].unique().to_numpy())
+    if "ticker" not in bars:
+        name = canonical_ticker(ticker or ticker_in_path(path, days))
+        bars["ticker"] = pd.Series(name, bars.index, dtype="str")
     _require_daily(bars, days, sheet.body[found["date"]])
     crowd = 1.5 * len(days) + 1
     if unnamed and len(bars) > crowd and len(bars.drop_duplicates(["date", "close"])) > crowd:
@@ -174,19 +193,3 @@ def _require_daily(bars: pd.DataFrame, days: np.ndarray, stamps: pd.Series) -> N
     ):
         period = "weekly" if np.median(gaps) == 7 else "monthly"
         raise InputError(f"holds {period} bars, not daily bars. Export daily bars.")
-
-
-def _ticker_in_name(path: Path) -> str:
-    words = [word.strip("-") for word in re.split(r"[\s_]+", FILLER.sub("", path.stem)) if word.strip("-")]
-    return "_".join([word for word in words if word.isupper()] or words) or path.stem
-
-
-def _require_own_ticker(path: Path, tickers: pd.Series) -> None:
-    claimed = canonical_ticker(_ticker_in_name(path))
-    looks_like_one = re.fullmatch(r"\^?[A-Z]{1,5}([-.][A-Z]{1,2})?", claimed) and claimed not in MARKETS
-    if looks_like_one and (re.split(r"[-.]", claimed)[0] in path.stem or path.stem.lower().endswith(".us")):
-        held = tickers.unique()
-        if len(held) == 1 and held[0].split(".")[0] != claimed.split(".")[0]:
-            raise InputError(
-                f"is named for {claimed} but holds bars of {held[0]}. Download it again, or rename it."
-            )

@@ -4,9 +4,12 @@ import csv
 import io
 import itertools
 import re
+import zipfile
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import charset_normalizer
 import pandas as pd
@@ -19,7 +22,8 @@ from forwardcheck.errors import InputError
 from forwardcheck.market.cells import tidy
 
 PARQUET, WORKBOOKS, TEXT = {".parquet", ".pq"}, {".xlsx", ".xlsm", ".xls", ".ods"}, {".csv", ".tsv", ".txt"}
-SUFFIXES = PARQUET | WORKBOOKS | TEXT
+PACKED = {".gz", ".bz2", ".zst", ".zip"}
+SUFFIXES = PARQUET | WORKBOOKS | TEXT | PACKED
 MAX_BYTES = 2 * 10**9
 MAX_WORKBOOK_BYTES = 100 * 10**6
 MAX_ROWS = 30_000_000
@@ -38,6 +42,12 @@ class Sheet:
     separator: str = ""
 
 
+def table_name(path: Path) -> str:
+    """AAPL for AAPL.csv.gz, and BRK.B for BRK.B.csv."""
+    stem = Path(path.stem)
+    return stem.stem if stem.suffix.lower() in SUFFIXES else path.stem
+
+
 def load_sheet(path: Path, score: Score) -> Sheet:
     suffix = path.suffix.lower()
     try:
@@ -50,7 +60,7 @@ def load_sheet(path: Path, score: Score) -> Sheet:
         if not size:
             raise InputError("the file is empty. Export it again, or remove it.")
         return (_parquet if suffix in PARQUET else _workbook if suffix in WORKBOOKS else _text)(path, score)
-    except (OSError, csv.Error, pa.ArrowException, CalamineError) as error:
+    except (OSError, csv.Error, zipfile.BadZipFile, zlib.error, pa.ArrowException, CalamineError) as error:
         reason = getattr(error, "strerror", None) or str(error)[:200]
         raise InputError(f"cannot be read ({reason}). Check the path, or export it again.") from None
 
@@ -95,8 +105,29 @@ def _workbook(path: Path, score: Score) -> Sheet:
     return Sheet(top[:at], top[at], body)
 
 
+def _unzipped(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        files = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/", name)]
+        if len(files) != 1:
+            raise InputError(f"holds {len(files)} files. Unpack it, and move the archive out of the folder.")
+        try:
+            return archive.open(files[0])
+        except RuntimeError:
+            raise InputError("has a password, or is packed in an unusual way. Unpack it.") from None
+
+
+def _content(path: Path) -> bytearray:
+    content = bytearray()
+    with _unzipped(path) if path.suffix.lower() == ".zip" else pa.input_stream(path) as stream:
+        while block := stream.read(2**20):
+            content += block
+            if len(content) > MAX_BYTES:
+                raise InputError(f"unpacks to over {MAX_BYTES / 1e6:,.0f} MB. Keep fewer names or years.")
+    return content
+
+
 def _text(path: Path, score: Score) -> Sheet:
-    decoded = charset_normalizer.from_path(path, threshold=1.0, cp_isolation=ENCODINGS).best()
+    decoded = charset_normalizer.from_bytes(_content(path), threshold=1.0, cp_isolation=ENCODINGS).best()
     if decoded is None:
         raise InputError("is not text. Save it as CSV, xlsx or Parquet, with that extension.")
     text = str(decoded)
@@ -154,6 +185,10 @@ def _evened(number: int, cells: list[str], width: int) -> list[str]:
     if any(cell.strip() for cell in cells[width:]):
         raise InputError(
             f"row {number} has {len(cells)} cells, and the header has {width}. "
-            "Put quotes around values that contain the separator."
+            + (
+                "Put quotes around values that contain the separator."
+                if any(re.search(r"\d", cell) for cell in cells)
+                else "If another table starts there, remove it."
+            )
         )
     return (cells + [""] * width)[:width]

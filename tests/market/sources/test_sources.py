@@ -1,3 +1,4 @@
+import io
 import sys
 
 import pandas as pd
@@ -95,6 +96,32 @@ def test_a_folder_gives_its_side_tables_and_a_file_does_not(folder):
     assert listing.market_caps["market_cap"].tolist() == [830e9]
     assert listing.sectors.to_numpy().tolist() == [["BRK-B", "Financials", "equity"], ["SPY", "", "fund"]]
     assert open_source(str(source.path / "brk-b.csv"), Settings()).listing().membership is None
+
+
+@pytest.mark.parametrize("suffix", ["csv.gz", "csv.bz2", "zip"])
+def test_packed_files_are_not_passed_over(folder, suffix):
+    source = folder({"AAA.csv": BARS})
+    pd.read_csv(io.StringIO(BARS)).to_csv(source.path / f"BRK.B.{suffix}", index=False)
+    pd.DataFrame({"ticker": ["AAA"], "start": DAYS[0], "end": ""}).to_csv(source.path / f"members.{suffix}")
+    assert source.bars(REQUEST)["ticker"].value_counts().to_dict() == {"AAA": 3, "BRK-B": 3}
+    assert len(source.listing().membership) == 1
+
+
+@pytest.mark.parametrize("place", ["bars", "bars.parquet", ""])
+@pytest.mark.parametrize("keys", [["ticker"], ["date"], ["date", "ticker"]])
+def test_partitioned_parquet(tmp_path, place, keys):
+    bars = pd.read_csv(io.StringIO(BARS)).merge(pd.Series(["0700", "^NDX"], name="ticker"), how="cross")
+    bars.to_parquet(tmp_path / place, partition_cols=keys)
+    read = open_source(str(tmp_path), Settings()).bars(REQUEST)
+    assert sorted(read[["date", "ticker"]].astype(str).to_numpy().tolist()) == [
+        [day, ticker] for day in DAYS[:3] for ticker in ("0700", "^NDX")
+    ]
+
+
+@pytest.mark.parametrize("name", ["sp500_membership.csv", "membership (1).csv", "bars/membership.csv"])
+def test_a_membership_table_is_not_overlooked(folder, name):
+    source = folder({"bars/AAA.csv": BARS, name: "ticker,start,end\nAAA,2020-01-02,"})
+    assert len(source.listing().membership) == 1
 
 
 def test_actions_span_files_and_count_before_the_cut(folder):

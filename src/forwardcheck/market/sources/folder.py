@@ -10,7 +10,7 @@ import pandas as pd
 from forwardcheck.errors import InputError
 from forwardcheck.market.cells import Spelling, refuse_any
 from forwardcheck.market.layouts import read_bars
-from forwardcheck.market.sheets import MAX_BYTES, SUFFIXES
+from forwardcheck.market.sheets import MAX_BYTES, SUFFIXES, table_name
 from forwardcheck.market.sources.base import Listing, Request
 from forwardcheck.market.tables import DATE, TICKER, UNSETTLED, Column, naming, plain, read_table
 
@@ -42,7 +42,7 @@ SECTORS = [
     Column("instrument_type", "text", ("security type", "asset type", "type"), required=False),
 ]
 INSTRUMENTS = "instruments?"
-SIDE_TABLES = ("members(hips?)?|constituents", "marketcaps?", "sectors?", INSTRUMENTS)
+SIDE_TABLES = (".*membership.*|members|constituents", "marketcaps?", "sectors?", INSTRUMENTS)
 NOT_BARS = "|".join([*SIDE_TABLES, "settlements", "holdings", "readme", "licen[cs]e", "notes"])
 
 
@@ -72,19 +72,21 @@ class FolderSource:
     def _side_table(self, name: str) -> Path | None:
         # Files that happen to lie beside a single one must not choose its universe. Types only describe it.
         folder = self.path.parent if name == INSTRUMENTS and self.path.is_file() else self.path
-        paths = [path for path in _tables(folder, "*") if re.fullmatch(name, plain(path.stem))]
+        found = [path for place in (folder, *_bar_folders(folder)) for path in _tables(place, "*")]
+        paths = [path for path in found if re.fullmatch(name, plain(table_name(path)))]
         if len(paths) > 1:
-            raise InputError(f"{self.path}: both {paths[0].name} and {paths[1].name} are there. Keep one.")
+            one, other = (path.relative_to(folder) for path in paths[:2])
+            raise InputError(f"{self.path}: both {one} and {other} are there. Keep one.")
         return paths[0] if paths else None
 
     def _bar_files(self) -> list[Path]:
         if not self.path.is_dir():
             return [self.path]
-        inner = [
-            folder for folder in self.path.iterdir() if folder.name.lower() == "bars" and folder.is_dir()
-        ]
-        found = _tables(inner[0], "**/*") if inner else _tables(self.path, "*")
-        paths = [path for path in found if not re.fullmatch(NOT_BARS, plain(path.stem))]
+        if inner := _bar_folders(self.path):
+            found = [path for folder in inner for path in _tables(folder, "**/*")]
+        else:
+            found = _tables(self.path, "*") + _tables(self.path, "*=*/**/*")  # partitions, as in year=2024
+        paths = [path for path in found if not re.fullmatch(NOT_BARS, plain(table_name(path)))]
         if not paths:
             raise InputError(
                 f"{self.path}: no files of bars. Put CSV, Parquet or xlsx files in it, or in bars/."
@@ -95,6 +97,10 @@ class FolderSource:
                 "Keep fewer names or years, or save them as Parquet."
             )
         return paths
+
+
+def _bar_folders(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.glob("*/")) if path.name.lower() in ("bars", "bars.parquet")]
 
 
 def _tables(folder: Path, pattern: str) -> list[Path]:
