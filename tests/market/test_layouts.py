@@ -133,6 +133,16 @@ def test_a_dividend_is_part_of_the_return_and_counts_once(read):
     assert bars["traded_close"].isna().all()
 
 
+@pytest.mark.parametrize(("heading", "name"), [("Split Factor", "split"), ("Dividend", "dividend")])
+def test_an_action_carried_from_day_to_day_is_refused(read, heading, name):
+    with pytest.raises(InputError, match=f"ACME has a {name} of 1.1 on each of 5 days to 2024-01-19"):
+        read(flat(heading, *[(100, 1, 1.1)] * 6))
+
+
+def test_a_fund_may_accrue_a_dividend_every_day(read):
+    assert returns(read(flat("Dividend", *[(100, 1, 0.02)] * 6))) == pytest.approx([0.0002] * 5)
+
+
 def test_prices_that_yfinance_adjusted_are_not_adjusted_again(read):
     bars = read(flat("Dividends,Stock Splits", (22.28, 1, 0, 0), (22.24, 1, 0.22, 0)))
     assert returns(bars) == pytest.approx([22.24 / 22.28 - 1])

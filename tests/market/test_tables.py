@@ -80,6 +80,18 @@ def test_numbers(read, cell, value):
     np.testing.assert_equal(read(f'ticker,price\nAAA,"{cell}"', [TICKER, PRICE])["price"].tolist(), [value])
 
 
+@pytest.mark.parametrize(
+    ("unit", "value"), [("$000", 2e3), ("'000s", 2e3), ("in millions", 2e6), ("USD bn", 2e9), ("USD", 2)]
+)
+def test_a_headings_unit_scales_cells_without_their_own(read, unit, value):
+    assert read(f"ticker,Price ({unit})\nAAA,2\nBBB,3M", [TICKER, PRICE])["price"].tolist() == [value, 3e6]
+
+
+def test_year_ends_with_short_years_are_not_taken_for_days(read):
+    table = read("date,x\n31/12/21,1\n31/12/22,1\n31/12/23,1", [DATE])
+    assert table["date"].dt.year.tolist() == [2021, 2022, 2023]
+
+
 @pytest.fixture(params=["Pacific/Honolulu", "Asia/Tokyo"])
 def host_zone(request):
     with pytest.MonkeyPatch.context() as patch:
@@ -165,6 +177,9 @@ def test_one_date_column_settles_the_order_of_another(read):
         (PLAIN + '2024-02-01,"CCC,5\n2024-02-02,CCC,5\n', "quote that never closes"),
         (PLAIN + "Feb 2024,CCC,5\n", "is not a date"),
         (PLAIN + "2024-13-01,CCC,5\n", "is not a date"),
+        ("date,ticker,price\n24/01/22,A,1\n24/01/23,A,1\n24/01/24,A,1", "seems to begin with its year"),
+        ("date,ticker,price\nunknown,AAA,ten\n2024-01-30,BBB,1", "row 2, column price: 'ten'"),
+        ("date,ticker,Price (%)\n2024-01-30,AAA,1", "no column for price"),
         (PLAIN + ",CCC,5\n", "gives no date"),
         (PLAIN + "13/01/2024,CCC,5\n01/14/2024,CCC,5\n", "another order"),
         ("date,ticker,price,Price\n2024-01-30,AAA,1,2\n", "two columns are headed price"),

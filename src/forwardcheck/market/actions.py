@@ -3,8 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from forwardcheck.errors import InputError
+
 ACTIONS = ["dividend", "split", "as_traded"]
 PLAIN_TO_SEE = np.log(1.4)  # a split this large shows whether the prices still hold it
+CARRIED = 5  # days in a row with one action, which no company has
+ACCRUAL = 0.001  # of the price: a fund may pay less than this every day
 
 
 def apply_actions(bars: pd.DataFrame) -> pd.DataFrame:
@@ -43,3 +47,18 @@ def apply_actions(bars: pd.DataFrame) -> pd.DataFrame:
                 bars[name].notna().groupby(bars["ticker"]).transform("any"), values
             )
     return bars.drop(columns=ACTIONS, errors="ignore").assign(**derived)
+
+
+def require_single_days(bars: pd.DataFrame) -> None:
+    """A cumulative factor, or a last dividend carried forward, would be paid again each day."""
+    for name in bars.columns.intersection(["dividend", "split"]):
+        real = bars[name] > ACCRUAL * bars["close"] if name == "dividend" else ~bars[name].isin([0, 1])
+        actions = bars[name].where(real).groupby([bars["ticker"], bars["date"]]).max()
+        same = actions == actions.groupby(level="ticker").shift()
+        carried = same.rolling(CARRIED - 1).sum() == CARRIED - 1
+        if carried.any():
+            who, when = carried.idxmax()
+            raise InputError(
+                f"{who} has a {name} of {actions[who, when]:g} on each of {CARRIED} days to {when:%Y-%m-%d}. "
+                f"Give each {name} on its ex-date only, or remove that column and give adj_close."
+            )

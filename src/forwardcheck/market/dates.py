@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,10 @@ from dateutil import parser
 from forwardcheck import clock
 from forwardcheck.market.cells import MISSING, refuse_any, tidy
 
-NO_DATE = re.compile(rf"{MISSING}|present|current|ongoing")
+NO_DATE = re.compile(rf"{MISSING}|present|current|ongoing|active")
 ISO = re.compile(r"\d{4}-\d\d-\d\d")
 IN_FIGURES = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b,?(.*)")
+SHORT_DATE = re.compile(r"\d\d[-/.](0\d|1[012])[-/.]\d\d")
 UNIX_EPOCH, SPREADSHEET_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
 NOT_A_TIME = np.iinfo(np.int64).min
 
@@ -39,10 +41,11 @@ def read_dates(cells: pd.Series, day_first: bool | None) -> pd.Series:
 
         unreadable = (as_month_first == NOT_A_TIME) & (as_day_first == NOT_A_TIME) & (blank == 0)
         refuse(unreadable, "is not a date. Write it as in 2024-01-31.")
-        if (as_month_first != as_day_first).any() and (
-            shown := shows_day_first(distinct.tolist())
-        ) is not None:
-            day_first = shown
+        if (as_month_first != as_day_first).any():
+            if _year_comes_first(distinct.tolist()):
+                refuse(blank == 0, "seems to begin with its year. Write years in full, as in 2024-01-31.")
+            shown = shows_day_first(distinct.tolist())
+            day_first = day_first if shown is None else shown
         if day_first is None:
             refuse(
                 as_month_first != as_day_first,
@@ -65,6 +68,14 @@ def shows_day_first(cells: Iterable[object]) -> bool | None:
         if (month == NOT_A_TIME) != (day == NOT_A_TIME)
     ]
     return 2 * sum(votes) > len(votes) if votes else None
+
+
+def _year_comes_first(cells: list[object]) -> bool:
+    """From one trading day to the next, it is the day that changes. In 24/01/31 that is the last figure."""
+    if not all(SHORT_DATE.fullmatch(str(cell)) for cell in cells) or len(cells) < 3:
+        return False
+    steps = [str(one)[:5] == str(other)[:5] for one, other in pairwise(cells)]
+    return 2 * sum(steps) > len(steps) and max(int(str(cell)[:2]) for cell in cells) <= clock.now().year % 100
 
 
 def _days(stamps: pd.DatetimeIndex) -> pd.DatetimeIndex:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.errors import InputError
-from forwardcheck.market.actions import apply_actions
+from forwardcheck.market.actions import apply_actions, require_single_days
 from forwardcheck.market.cells import Spelling, tidy
 from forwardcheck.market.filenames import partitions, require_own_ticker, ticker_in_path
 from forwardcheck.market.sheets import Sheet
@@ -99,7 +99,9 @@ def read_bars(paths: Sequence[Path], spelling: Spelling = UNSETTLED) -> pd.DataF
             if len(tables) == 1:
                 require_own_ticker(path, tables[0]["ticker"])
         parts += tables
-    bars = apply_actions(pd.concat(parts, ignore_index=True).drop(columns=["time", "per"], errors="ignore"))
+    bars = pd.concat(parts, ignore_index=True).drop(columns=["time", "per"], errors="ignore")
+    require_single_days(bars)
+    bars = apply_actions(bars)
     return bars[[*BAR_COLUMNS, *bars.columns.difference(BAR_COLUMNS)]]
 
 

@@ -27,6 +27,8 @@ from forwardcheck.tickers import canonical_ticker
 __all__ = ["DATE", "TICKER", "Column", "Spelling", "read_table"]
 
 TOTAL = r"(?i)\s*((grand|account|portfolio) |sub-?)?totals?\b.{0,20}"
+HELD_TOTAL = r"(?i)total (cash|return|bond |stock |world|int).*"  # may name a holding
+SCALES = {1e3: "'?000'?s?|k|thousands?", 1e6: "mm?|mn|mln|millions?", 1e9: "b|bn|billions?"}
 UNSETTLED = Spelling()
 EDGE = 8  # rows at either end of a table, among which units and footnotes are looked for
 
@@ -38,6 +40,7 @@ class Column:
     synonyms: tuple[str, ...] = ()  # best first; case, spacing and punctuation do not matter
     required: bool = True  # the header must have it
     key: bool = False  # no row may leave it empty
+    percent: bool = False  # its heading may have a % sign
 
 
 DATE = Column(
@@ -124,7 +127,8 @@ def locate(header: Sequence[str], columns: Sequence[Column]) -> dict[str, list[i
     for column in columns:
         taken = {position for positions in found.values() for position in positions}
         for synonym in map(plain, (column.name, *column.synonyms)):
-            positions = free[0].get(synonym) or free[1].get(synonym)
+            positions = free[0].get(synonym) or free[1].get(synonym) or []
+            positions = [at for at in positions if column.percent or "%" not in header[at]]
             if positions and taken.isdisjoint(positions):
                 found[column.name] = positions if synonym else positions[:1]
                 break
@@ -148,6 +152,7 @@ def read_columns(sheet: Sheet, columns: Sequence[Column], spelling: Spelling) ->
     # Where commas separate the cells, the custom is a decimal point.
     comma = False if spelling.decimal_comma is None and sheet.separator == "," else spelling.decimal_comma
     values = dict(zip(numeric, read_numbers([cells[column] for column in numeric], comma), strict=True))
+    values = {column: _scaled(numbers, cells[column]) for column, numbers in values.items()}
     dated = [raw for column, raw in cells.items() if column.type == "date"]
     shown = shows_day_first(pd.concat(dated).unique().tolist()) if len(dated) > 1 else None
     for column, raw in cells.items():
@@ -161,6 +166,14 @@ def read_columns(sheet: Sheet, columns: Sequence[Column], spelling: Spelling) ->
             empty = values[column] == "" if column.type in ("text", "ticker") else values[column].isna()
             refuse_any(empty, raw, f"gives no {column.name}. Fill it in, or remove the row.")
     return pd.DataFrame({column.name: values[column] for column in present}, copy=False)
+
+
+def _scaled(numbers: pd.Series, cells: pd.Series) -> pd.Series:
+    """By the unit in a heading such as Value ($000). A cell such as 1.5M has its own."""
+    for scale, unit in SCALES.items():
+        if re.search(rf"(?i)[(\[](in )?(US)?[$€£]? ?(USD )?({unit})( USD| ?[$€£])?[)\]]$", str(cells.name)):
+            return numbers.where(read_text(cells).str.contains(r"(?i)\d ?[kmbt]n?$"), numbers * scale)
+    return numbers
 
 
 def _data_rows(sheet: Sheet, present: dict[Column, int]) -> pd.DataFrame:
@@ -205,6 +218,8 @@ def _is_furniture(row: list[str], header: list[str], present: dict[Column, int],
         return True  # a time in place of the date: the day was still trading
     if any(re.search(r"\d", date) for date in dates):
         return False
+    if not dates and re.fullmatch(HELD_TOTAL, filled[0]):
+        return False
     if any(re.fullmatch(TOTAL, cell) for cell in [filled[0], *dates] if dates or not any(tickers)):
         return True
     if any(re.fullmatch(TOTAL, ticker) for ticker in tickers):
@@ -212,4 +227,5 @@ def _is_furniture(row: list[str], header: list[str], present: dict[Column, int],
     units = [cell for cell in dates + numbers if not re.fullmatch(rf"{MISSING}|present|current", cell)]
     unnamed = all(re.fullmatch(r"|-|[(\[].*|text|string", ticker) for ticker in tickers)
     has_figures = any(re.search(r"\d", unit.replace("000", "", 1)) for unit in units)
-    return leading and not has_figures and len(units) >= (1 if unnamed else 2)
+    symbol = any(ticker.isupper() for ticker in tickers) and not unnamed
+    return leading and not has_figures and not symbol and len(units) >= (1 if unnamed else 2)

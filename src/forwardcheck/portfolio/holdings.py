@@ -39,7 +39,10 @@ COLUMNS = [
         synonyms=(*TICKER.synonyms, "tickers", "financial instrument", "security", "holding", "asset"),
         key=False,
     ),
-    *(Column(name, "number", tuple(others.split("|")), required=False) for name, others in AMOUNTS.items()),
+    *(
+        Column(name, "number", tuple(others.split("|")), required=False, percent=name == "weight")
+        for name, others in AMOUNTS.items()
+    ),
     Column("name", "text", ("description", "security description", "security name"), required=False),
     Column("side", "text", ("long short", "direction"), required=False),
     Column("currency", "text", ("ccy",), required=False),
