@@ -32,6 +32,13 @@ def weighed(tmp_path):
         "ticker,value\nEquities,\nAAA,1000\nBBB,4000\nAAA,5000\nPrices may be delayed.",
         "ticker,value\nAAA,6000\nBBB,4000\nCCC,0",
         "ticker,value\nBonds,\nAAA,6000\nBBB,4000\nEquities Total,10000\nCash,",
+        "ticker,value\nAAA,6000\nBBB,4000\nSum,10000\nNet Liquidation Value,10000",
+        "ticker,value\nAAA,6000\nTotal Consumer Discretionary and Staples,6000\nBBB,4000",
+        "ticker,weight\nAAA,60\nBBB,40\nAll,100",
+        "ticker,value,term\nAAA,USD 6000,Long\nBBB,$4000,Short",
+        "ticker,Value ($000),shares\nAAA,6,\nBBB,,200",
+        "ticker,Market Value (%),Market Value ($)\nAAA,50,6000\nBBB,50,4000",
+        "Symbol,LevelOfDetail,Value\nAAA,SUMMARY,6000\nAAA,LOT,6000\nBBB,SUMMARY,4000",
         "Holding,Ticker,Weight\nA Inc,AAA,60\nB Inc,BBB,40",
         "ticker,shares\nAAA,600\nBBB,200",
         "ticker,shares\nAAA,\uff16\uff10\uff10\nBBB,200",
@@ -50,6 +57,10 @@ def test_one_portfolio_in_many_spellings(weighed, text):
         "CASH,,",
         "$CASH,,",
         "USD,,",
+        "CORE**,Deposit sweep,",
+        "Total Cash,,",
+        "Cash Total,,",
+        "Cash,,,250\nTotal Cash,,",
         "SPAXX**,Money market,",
         "Cash & Cash Investments,--,--",
         ",Cash,",
@@ -69,6 +80,11 @@ def test_cash_counts_in_the_whole(weighed, line):
         "ticker,shares,value\nAAA,130,1300\nBBB,-15,300",
         "ticker,side,value\nAAA,Long,1300\nBBB,Short,300",
         "ticker,position,value\nAAA,long,1300\nBBB,short,300",
+        "ticker,side,value\nAAA,Buy,1300\nBBB,Sell Short,300",
+        "ticker,L/S,value\nAAA,L,1300\nBBB,S,300",
+        "ticker,Type,value\nAAA,Margin,1300\nBBB,Short,300",
+        "ticker,Position Type,shares\nAAA,Long,130\nBBB,Short,15",
+        "ticker,value\nLONG,\nAAA,1300\nSHORT,\nBBB,-300",
         "ticker,weight\nAAA,130\nBBB,-30",
     ],
 )
@@ -96,6 +112,21 @@ def test_a_holding_without_a_symbol_or_a_price_is_kept(weighed):
     assert pd.isna(weighed("ticker,shares,price\nAAA,60,10\nVOD.L,10,70")[0]["VOD.L"])
 
 
+def test_a_holding_is_not_taken_for_a_total(weighed):
+    assert weighed("ticker,value\nAAA,500\nSUM,500")[0] == {"AAA": 0.5, "SUM": 0.5}
+    assert weighed("name,ticker,value\nA,AAA,600\nTotal Bond Market,,400")[0]["AAA"] == 0.6
+    assert weighed("ticker,weight\nAaa,25\nBbb,25\nCcc,50")[0]["CCC"] == 0.5
+
+
+def test_a_line_left_out_for_its_name_is_reported(tmp_path):
+    (path := tmp_path / "holdings.csv").write_text("ticker,value\nAAA,600\nGrowth Total,400")
+    assert read_holdings(path).notes == ["Left out as totals: GROWTH TOTAL."]
+
+
+def test_options_are_not_added_to_their_stock(weighed):
+    assert weighed("ticker,Put/Call,value\nAAA,,600\nAAA,Put,400")[0] == {"AAA": 0.6, "AAA OPTION": 0.4}
+
+
 def test_a_sheet_holds_percentages_as_fractions_whatever_its_heading(tmp_path):
     book = openpyxl.Workbook()
     for row in [["Holdings"], [], ["Ticker", "Weight (%)"], ["AAA", 0.6], ["BRK.B", 0.4], ["Total", 1]]:
@@ -114,6 +145,15 @@ def test_a_sheet_holds_percentages_as_fractions_whatever_its_heading(tmp_path):
         ("ticker,value\nAAA,$600\nBBB,€400", "in one currency"),
         ("ticker,value,currency\nAAA,600,USD\nBBB,400,JPY", "JPY and USD"),
         ("ticker,value\nAAA,600\nBBB,400\n,77", "row 4.*names no holding"),
+        ("ticker,value\nAAA,USD 600\nBBB,CHF 400", "in one currency"),
+        ("ticker,value\nAAA,$600\nBBB,HK$400", "in one currency"),
+        ("CurrencyPrimary,Symbol,PositionValue\nUSD,AAA,600\nJPY,BBB,400", "JPY and USD"),
+        ("ticker,shares\nAAA,60\nEUR,400", "row 3.*another currency"),
+        ("ticker,value\nAAA,60%\nBBB,30%", "Head that column weight"),
+        ("ticker,value\nAAA,600\nBBB,400\nTechnology,1000\nCCC,70", "row 4.*Remove subtotals"),
+        ("ticker,value\nEquities,1000\nAAA,600\nBBB,400", "row 2.*Remove subtotals"),
+        ("ticker,value\nAAA,600\nShort positions,\nBBB,400", "row 3.*minus sign"),
+        ("date,ticker,value\n2024-06-28,AAA,600\n2024-07-01,AAA,610", "row 3.*two dates"),
         ("ticker,value\nAAA,inf", "has an infinite value"),
         ("ticker,shares\nCCC,5", "No holding has a known value"),
     ],

@@ -15,7 +15,7 @@ from forwardcheck.settings import Settings
 from forwardcheck.tickers import visible
 
 MISSING = "(?i)(|[-\u2013\u2014.]+|na[nt]?|n[/.][ad][.]?|null|none|<na>|#[a-z/0 ]+[!?]?)"
-CURRENCY = r"(?i)(US|CA?|AU?|HK|R)?[$€£¥₹৳₩]|USD|EUR|GB[PX]|CHF|JPY|CAD|AUD|INR|BDT|Tk\.?|Rs\.?"
+CURRENCY = r"(?i:(US|CA?|AU?|HK|R)?[$€£¥₹৳₩]|USD|EUR|GB[PX]|CHF|JPY|CAD|AUD|INR|BDT|Tk\.?|Rs\.?)"
 MAGNITUDES = {"%": "e-2", "k": "e3", "m": "e6", "mn": "e6", "b": "e9", "bn": "e9", "t": "e12"}
 EITHER_MARK = r"[1-9]\d{0,2}[.,]\d{3}"
 EMPTY, NULL = pa.scalar("", pa.large_string()), pa.scalar(None, pa.large_string())

@@ -1,5 +1,6 @@
 """A file of holdings as brokers export it and people type it, and the weights that it comes to."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,23 +8,25 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.errors import InputError
-from forwardcheck.market.cells import Spelling, read_text, refuse_any
+from forwardcheck.market.cells import CURRENCY, Spelling, read_text, refuse_any
 from forwardcheck.market.sheets import Sheet
-from forwardcheck.market.tables import TICKER, UNSETTLED, Column, locate, naming, open_sheet, read_columns
+from forwardcheck.market.tables import (
+    TICKER,
+    UNSETTLED,
+    Column,
+    locate,
+    naming,
+    open_sheet,
+    plain,
+    read_columns,
+)
+from forwardcheck.portfolio.lines import ROUNDING, SIZES, positions
 
 CASH = "CASH"
 SYMBOL = r"\^?[A-Z0-9]{1,12}([.=-][A-Z0-9]{1,4}){0,2}"
-# Five letters ending in XX are a money market fund.
-CASH_NAMES = (
-    r"(?i)\W*((USD?|EUR|GBP|total|free|settled|uninvested|net)\W+)?cash"
-    r"(\W+(and|balance|equivalents?|cash|investments?|money|market|sweep|funds?|USD|EUR|GBP|account))*\W*"
-    r"|\$|USD|EUR|GBP|CHF|CAD|US dollars?|money market( funds?)?|pending activity|[A-Z]{3}XX\**"
-)
-SUM_NAMES = r"(?i)|.*\b(totals?|sum|summe|gesamt|nav|net assets?|portfolio|balance)\b.*"
-ROUNDING = 0.005  # of the whole
+SAME_CURRENCY = {"US$": "$", "USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥"}
 MAX_LEVERAGE = 4  # gross over net value, beyond which net value is no base for weights
 
-SIZES = ["value", "weight", "shares"]
 AMOUNTS = {
     "value": "market value|mkt val|mkt value|market val|current value|position value|total value|mv|value usd"
     "|market value usd|usd value|dollar value|notional|exposure|dollars|amount|balance",
@@ -43,9 +46,22 @@ COLUMNS = [
         Column(name, "number", tuple(others.split("|")), required=False, percent=name == "weight")
         for name, others in AMOUNTS.items()
     ),
-    Column("name", "text", ("description", "security description", "security name"), required=False),
-    Column("side", "text", ("long short", "direction"), required=False),
-    Column("currency", "text", ("ccy",), required=False),
+    Column(
+        "name",
+        "text",
+        ("description", "security description", "security name", "investment name"),
+        required=False,
+    ),
+    Column("side", "text", ("long short", "l s", "direction"), required=False),
+    Column("currency", "text", ("ccy", "currency primary", "currency code"), required=False),
+    Column("kind", "text", ("put call", "security type", "asset type", "type"), required=False),
+    Column("level", "text", ("level of detail", "data discriminator"), required=False),
+    Column(
+        "day",
+        "text",
+        ("as of", "as of date", "report date", "run date", "activity date", "date"),
+        required=False,
+    ),
 ]
 
 
@@ -63,15 +79,24 @@ class Holdings:
 def read_holdings(path: Path, spelling: Spelling = UNSETTLED) -> Holdings:
     with naming(path):
         sheet = _with_sides_named(open_sheet(path, COLUMNS))
-        table = _positions(read_columns(sheet, COLUMNS, spelling), _cells(sheet, "ticker"))
-        cash, values = table["ticker"].str.fullmatch(CASH_NAMES), _cells(sheet, "value")
+        table = read_columns(sheet, COLUMNS, spelling)
+        absent = {c.name: "" if c.type == "text" else np.nan for c in COLUMNS if c.name not in table}
+        table = table.assign(**absent)
+        for column in AMOUNTS:
+            refuse_any(np.isinf(table[column]), table["ticker"], f"has an infinite {column}. Correct it.")
+        table, totals = positions(table, _cells(sheet, "ticker"))
+        _require_one_day(table)
+        cash, values = table["cash"], _cells(sheet, "value").reindex(table.index, fill_value="")
         # The column that sizes most holdings; among equals, the one that needs the least guessing.
         basis = str(table.loc[cash.all() | ~cash, SIZES].count().idxmax())
         if basis == "weight":
             table["weight"] /= _weight_unit(table["weight"], _cells(sheet, "weight")[table.index])
         else:
-            _require_one_currency(table["currency"], values.reindex(table.index))
+            refuse_any(values.str.contains("%"), values, "is no amount of money. Head that column weight.")
+            _require_one_currency(table, values)
     notes = [f"Read as cash: {', '.join(table.loc[cash, 'ticker'].unique())}."] if cash.any() else []
+    if totals:
+        notes.append(f"Left out as totals: {', '.join(totals)}.")
     if basis == "value" and str(values.name).lower() == "amount":
         notes.append(f"{values.name} was read as money. If it counts shares, head it shares.")
     return Holdings(table.assign(ticker=table["ticker"].mask(cash, CASH))[["ticker", *AMOUNTS]], basis, notes)
@@ -116,34 +141,25 @@ def _cells(sheet: Sheet, name: str) -> pd.Series:
 
 
 def _with_sides_named(sheet: Sheet) -> Sheet:
-    """A column headed Position holds either a count of shares, or long and short."""
-    cells = _cells(sheet, "shares")
-    if not cells.str.fullmatch("(?i)long|short").any():
-        return sheet
-    return replace(sheet, header=["side" if name == cells.name else name for name in sheet.header])
+    """Position or Type may hold long and short. Under Term, the same words would be about tax."""
+    header = [
+        "side"
+        if re.fullmatch("position|(position|holding)?type", plain(name))
+        and read_text(sheet.body[at]).str.fullmatch("(?i)long|short").any()
+        else name
+        for at, name in enumerate(sheet.header)
+    ]
+    return replace(sheet, header=header)
 
 
-def _positions(table: pd.DataFrame, written: pd.Series) -> pd.DataFrame:
-    """The rows that are holdings, with every column, and shorts negative."""
-    table = table.assign(
-        **{c.name: "" if c.type == "text" else np.nan for c in COLUMNS if c.name not in table}
+def _require_one_day(table: pd.DataFrame) -> None:
+    """A history of holdings, or a list of trades, does not add up to a portfolio."""
+    dated = table[table["day"].str.contains(r"\d")]
+    refuse_any(
+        dated["day"] != dated.groupby("ticker")["day"].transform("first"),
+        dated["ticker"],
+        "is listed for two dates. Keep one day's holdings; if the rows are lots, remove the date column.",
     )
-    name = table["ticker"].mask(table["ticker"].str.fullmatch(r"-*|N/A"), table["name"].str.upper())
-    amounts, cash = table[SIZES], name.str.fullmatch(CASH_NAMES)
-    for column in AMOUNTS:
-        refuse_any(np.isinf(table[column]), name, f"has an infinite {column}. Correct it.")
-    if amounts.isna().all(axis=None):
-        raise InputError(
-            "lists no amounts. Give each ticker its shares, value or weight, under that heading."
-        )
-    # A line without an amount is a heading or a remark, unless it is written as symbols are.
-    symbol = written[table.index].str.fullmatch(r"([A-Z]{1,5}|[a-z]{1,5})(\W\w)?") & ~cash
-    sums = ((2 * amounts - amounts.sum()).abs() <= ROUNDING * amounts.abs()).any(axis=1)
-    total = (sums & name.str.fullmatch(SUM_NAMES) & ~cash) | name.str.fullmatch(r".* (SUB-?)?TOTALS?:?")
-    table = table.assign(ticker=name)[(amounts.notna().any(axis=1) | symbol) & ~total]
-    refuse_any(table["ticker"] == "", table["ticker"], "names no holding. Fill it in, or remove the row.")
-    short = table["side"].str.fullmatch(r"(?i)s|short|sell") | (table["shares"] < 0)
-    return table.assign(**table[SIZES].mask(short, -table[SIZES].abs(), axis=0))
 
 
 def _weight_unit(weights: pd.Series, cells: pd.Series) -> float:
@@ -162,9 +178,16 @@ def _weight_unit(weights: pd.Series, cells: pd.Series) -> float:
     )
 
 
-def _require_one_currency(codes: pd.Series, values: pd.Series) -> None:
-    for found in (codes.str.upper(), values.str.extract(r"([$€£¥₹৳₩])", expand=False).dropna()):
+def _require_one_currency(table: pd.DataFrame, values: pd.Series) -> None:
+    marks = values.str.extract(f"({CURRENCY})")[0].dropna().str.upper().replace(SAME_CURRENCY)
+    for found in (table["currency"].str.upper(), marks):
         if len(currencies := sorted(set(found) - {"", "-", "--"})) > 1:
             raise InputError(
                 f"has amounts in {' and '.join(currencies)}. Give values in one currency, or weights alone."
             )
+    foreign = table["cash"] & table["ticker"].str.contains("EUR|GBP|CHF|CAD") & table["value"].isna()
+    refuse_any(
+        foreign & table["shares"].notna(),
+        table["ticker"],
+        "may be in another currency than the prices. Give its worth in a value column.",
+    )

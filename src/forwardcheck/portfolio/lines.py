@@ -1,0 +1,92 @@
+"""What each line of a holdings file is: a holding, cash, a short, a total or a remark."""
+
+import numpy as np
+import pandas as pd
+
+from forwardcheck.errors import InputError
+from forwardcheck.market.cells import refuse_any
+
+SIZES = ["value", "weight", "shares"]
+ROUNDING = 0.005  # of the whole
+EXACT = 1e-5  # of a sum whose name does not say that it is one
+# Five letters ending in XX are a money market fund.
+CASH_NAMES = (
+    r"(?i)\W*((USD?|EUR|GBP|total|free|settled|uninvested|net)\W+)?cash"
+    r"(\W+(and|balance|equivalents?|cash|investments?|money|market|sweep|funds?|USD|EUR|GBP|account|total))*\W*"
+    r"|\$|USD|EUR|GBP|CHF|CAD|US dollars?|money market( funds?)?|pending activity|[A-Z]{3}XX\**"
+    r"|CORE\*\*|FCASH\**|margin (balance|loan|debit)"
+)
+SUM_NAMES = (
+    r"(?i)|all|.*\b((sub-?)?totals?|sum|summe|gesamt|nav|net (asset|liq|value)\w*|portfolio|balance)\b.*"
+)
+SHORT = r"(?i)s|ss|-1|sell|sold|(sell |sold )?short( sale| sell)?"
+
+
+def positions(table: pd.DataFrame, written: pd.Series) -> tuple[pd.DataFrame, list[str]]:
+    """The rows that are holdings, with shorts negative, and the names of the totals that were left out."""
+    name = table["ticker"].mask(table["ticker"].str.fullmatch(r"-*|N/A"), table["name"].str.upper())
+    table = table.assign(ticker=name, cash=name.str.fullmatch(CASH_NAMES), written=written)
+    sized = table[SIZES].notna().any(axis=1)
+    if not sized.any():
+        raise InputError(
+            "lists no amounts. Give each ticker its shares, value or weight, under that heading."
+        )
+    short = table["side"].str.fullmatch(SHORT) | (table["shares"] < 0)
+    table[SIZES] = table[SIZES].mask(short, -table[SIZES].abs(), axis=0)
+    if not (table[SIZES] < 0).any(axis=None):
+        heading = ~sized & name.str.fullmatch(r"SHORTS?( (POSITION|HOLDING|STOCK|EQUIT|SALE)\w*)?:?")
+        refuse_any(heading, name, "heads amounts that are not negative. Give each short a minus sign.")
+    # A line without an amount is a heading or a remark, unless it is written as symbols are.
+    symbol = table["written"].str.fullmatch(r"([A-Z]{1,5}|[a-z]{1,5})(\W\w)?") & ~table["cash"]
+    table = table[(sized | symbol) & ~name.str.fullmatch("LONG|SHORT")]
+    # A broker's statement may list each holding whole, and again lot by lot.
+    level = table["level"].str.lower()
+    table = table[~((level == "lot") & (level == "summary").any())]
+    total = _totals(table)
+    held = table[~total]
+    refuse_any(held["ticker"] == "", held["ticker"], "names no holding. Fill it in, or remove the row.")
+    _refuse_unnamed_sums(held)
+    # An option listed under its stock's symbol is not that stock.
+    option = held["kind"].str.fullmatch(r"(?i)((call|put)s?|.*\boptions?)") & ~held["ticker"].str.contains(
+        r"\d"
+    )
+    held = held.assign(ticker=held["ticker"].mask(option, held["ticker"] + " OPTION"))
+    return held, [each for each in table.loc[total, "ticker"].unique() if each]
+
+
+def _totals(table: pd.DataFrame) -> pd.Series:
+    name, cash = table["ticker"], table["cash"]
+    claimed = name.str.fullmatch(SUM_NAMES) & ~cash
+    total = name.str.fullmatch(r".* (SUB-?)?TOTALS?:?") & ~cash
+    for row in table.index[claimed & ~total]:
+        # SUM and NAV are symbols too, and two holdings may be of one size.
+        fewest = 2 if table.at[row, "written"] in ("SUM", "NAV", "ALL", "all") else 1
+        fixed = table[~(claimed | total)]
+        total[row] = _adds_up(table.loc[row, SIZES], fixed[SIZES], fewest, ROUNDING)
+    for row in table.index[cash & name.str.contains("TOTAL")]:
+        total[row] = _adds_up(table.loc[row, SIZES], table.loc[cash, SIZES].drop(row), 1, ROUNDING)
+    return total
+
+
+def _refuse_unnamed_sums(table: pd.DataFrame) -> None:
+    """A sector's subtotal looks like a holding without a symbol, and would halve every weight."""
+    symbol = table["written"].str.fullmatch(r"\S*\d\S*|[^\sa-z]+|\w{1,5}(\W\w+)?")
+    worded = ~symbol & ~table["cash"] & table["shares"].isna()
+    sums = [
+        _adds_up(table.loc[row, SIZES], table.loc[~worded, SIZES], 2, EXACT) for row in table.index[worded]
+    ]
+    refuse_any(
+        pd.Series(sums, table.index[worded], dtype=bool),
+        table["ticker"],
+        "equals the sum of the rows beside it. Remove subtotals; if it is a holding, give it a symbol.",
+    )
+
+
+def _adds_up(line: pd.Series, others: pd.DataFrame, fewest: int, tolerance: float) -> bool:
+    """Whether a line's amount is that of the rows just above it, of those just below it, or of all."""
+    above, below = others[others.index < line.name][::-1], others[others.index > line.name]
+    for size, amount in line.dropna().items():
+        runs = [rows[size].dropna().cumsum().to_numpy()[fewest - 1 :] for rows in (above, below, others)]
+        if np.isclose([*runs[0], *runs[1], *runs[2][-1:]], amount, rtol=tolerance).any():
+            return True
+    return False
