@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -91,6 +93,25 @@ def test_tickers_side_by_side(tmp_path, levels, suffix):
         path
     )
     assert read_bars([path])[["ticker", "close"]].to_numpy().tolist() == [["AAA", 1], ["AAA", 2], ["BBB", 3]]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("levels", [["Price", "Ticker"], ["Ticker", "Price"]])
+def test_tickers_side_by_side_are_not_taken_for_headings(tmp_path, levels, suffix):
+    tickers = [*"OHLCVT", "DAY", "LOW", *(letter * 1000 for letter in "ABDEFGIJ")]
+    columns = pd.MultiIndex.from_product([HEADER.split(",")[1:], tickers], names=["Price", "Ticker"])
+    wide = pd.DataFrame(1.0, pd.bdate_range("2024-01-30", periods=2, name="Date"), columns)
+    getattr(wide.reorder_levels(levels, axis=1), f"to_{suffix}")(path := tmp_path / f"download.{suffix}")
+    assert read_bars([path])["ticker"].value_counts().to_dict() == dict.fromkeys(tickers, 2)
+
+
+def test_a_sheet_is_not_passed_over_for_one_with_more_columns(tmp_path):
+    bars = pd.read_csv(io.StringIO(ONE_BAR))
+    with pd.ExcelWriter(tmp_path / "bars.xlsx") as book:
+        bars.assign(ticker="AAA").to_excel(book, sheet_name="AAA")
+        bars.assign(ticker="BBB", dividend=0).to_excel(book, sheet_name="BBB")
+    with pytest.raises(InputError, match="sheets AAA and BBB both hold"):
+        read_bars([tmp_path / "bars.xlsx"])
 
 
 def stamped(stamps, tail=""):

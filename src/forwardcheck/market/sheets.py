@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import charset_normalizer
 import pandas as pd
@@ -28,10 +28,19 @@ MAX_BYTES = 2 * 10**9
 MAX_WORKBOOK_BYTES = 100 * 10**6
 MAX_ROWS = 30_000_000
 HEADER_WITHIN = 50  # rows
+HEAD = 500_000  # characters: tickers side by side make a header of tens of thousands
 SEPARATORS = ",;\t| "
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "cp1252"]
 
-Score = Callable[[Sequence[str]], int]  # how many wanted columns a row names
+
+class Fit(NamedTuple):
+    """How well a row would do as the header."""
+
+    whole: bool  # it heads a table that could be read
+    named: int  # wanted columns
+
+
+Score = Callable[[Sequence[str]], Fit]
 
 
 @dataclass(frozen=True)
@@ -59,10 +68,14 @@ def load_sheet(path: Path, score: Score) -> Sheet:
             )
         if not size:
             raise InputError("the file is empty. Export it again, or remove it.")
-        return (_parquet if suffix in PARQUET else _workbook if suffix in WORKBOOKS else _text)(path, score)
+        sheet = (_parquet if suffix in PARQUET else _workbook if suffix in WORKBOOKS else _text)(path, score)
     except (OSError, csv.Error, zipfile.BadZipFile, zlib.error, pa.ArrowException, CalamineError) as error:
         reason = getattr(error, "strerror", None) or str(error)[:200]
         raise InputError(f"cannot be read ({reason}). Check the path, or export it again.") from None
+    for number, row in enumerate(sheet.above, 1):
+        if score(row).whole:
+            raise InputError(f"rows {number} and {len(sheet.above) + 1} each head such a table. Keep one.")
+    return sheet
 
 
 def _header_row(rows: Sequence[Sequence[str]], score: Score) -> int:
@@ -95,10 +108,9 @@ def _workbook(path: Path, score: Score) -> Sheet:
     scores = {name: max(map(score, _tidy_rows(rows))) for name, rows in tabs.items() if rows}
     if not scores:
         raise InputError("the workbook is empty. Export it again, or remove it.")
-    best = [name for name, points in scores.items() if points == max(scores.values())]
-    if len(best) > 1 and scores[best[0]]:
-        raise InputError(f"sheets {best[0]} and {best[1]} both hold such a table. Save each as its own file.")
-    rows = tabs[best[0]]
+    if len(both := [name for name, fit in scores.items() if fit.whole]) > 1:
+        raise InputError(f"sheets {both[0]} and {both[1]} both hold such a table. Save each as its own file.")
+    rows = tabs[max(scores, key=scores.__getitem__)]
     top = _tidy_rows(rows)
     at = _header_row(top, score)
     body = pd.DataFrame(rows[at + 1 :], range(at + 2, len(rows) + 1), range(len(top[at])), dtype=object)
@@ -131,13 +143,13 @@ def _text(path: Path, score: Score) -> Sheet:
     if decoded is None:
         raise InputError("is not text. Save it as CSV, xlsx or Parquet, with that extension.")
     text = str(decoded)
-    lines = list(itertools.islice(io.StringIO(text[:30_000], newline=""), HEADER_WITHIN))
+    lines = list(itertools.islice(io.StringIO(text[:HEAD], newline=""), HEADER_WITHIN))
     opening = " ".join("".join(lines).split())[:160]
     if not opening or opening.lower().startswith(("{", "[{", "<!", "<?", "<html")):
         raise InputError(f"holds a message or a page, not a table: {opening!r}. Download it again.")
     worded = [at for at, line in enumerate(lines) if len(re.sub(r"\D+", "", line)) < len(line) / 3]
     points = {(at, mark): score(_split(lines[at], mark)) for at in worded for mark in SEPARATORS}
-    if not any(points.values()):
+    if not any(fit.named for fit in points.values()):
         return Sheet([], [opening], pd.DataFrame())
     at, separator = max(points, key=points.__getitem__)
     top = _tidy_rows([_split(line, separator) for line in lines[: at + 1]])

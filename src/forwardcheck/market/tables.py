@@ -21,7 +21,7 @@ from forwardcheck.market.cells import (
     tidy,
 )
 from forwardcheck.market.dates import read_dates, shows_day_first
-from forwardcheck.market.sheets import Sheet, load_sheet
+from forwardcheck.market.sheets import Fit, Sheet, load_sheet
 from forwardcheck.tickers import canonical_ticker
 
 __all__ = ["DATE", "TICKER", "Column", "Spelling", "read_table"]
@@ -30,6 +30,7 @@ TOTAL = r"(?i)\s*((grand|account|portfolio) |sub-?)?totals?\b.{0,20}"
 HELD_TOTAL = r"(?i)total (cash|return|bond |stock |world|int).*"  # may name a holding
 SCALES = {1e3: "'?000'?s?|k|thousands?", 1e6: "mm?|mn|mln|millions?", 1e9: "b|bn|billions?"}
 UNSETTLED = Spelling()
+NARROW = 20  # cells. In a wider row, C and V are tickers rather than close and volume
 EDGE = 8  # rows at either end of a table, among which units and footnotes are looked for
 
 
@@ -98,9 +99,16 @@ def naming(path: Path) -> Iterator[None]:
 
 def open_sheet(path: Path, columns: Sequence[Column]) -> Sheet:
     meant = {plain(synonym): column for column in columns for synonym in (column.name, *column.synonyms)}
+    required = {column for column in columns if column.required and "" not in column.synonyms}
+    numbers = {column for column in columns if column.type == "number"}
 
-    def score(row: Sequence[str]) -> int:
-        return len({meant[name].name for cell in row for name in _meanings(cell) if name and name in meant})
+    def score(row: Sequence[str]) -> Fit:
+        shortest = 1 if len(row) <= NARROW else 2
+        names = {name for cell in set(row) for name in _meanings(cell) if len(name) >= shortest}
+        found = {meant[name] for name in names & meant.keys()}
+        # Symbol with no amounts beside it is as likely to be a label among the titles.
+        substance = bool(found & numbers) if numbers else len(found) > 1
+        return Fit(substance and required <= found, len(found))
 
     return load_sheet(path, score)
 
