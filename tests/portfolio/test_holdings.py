@@ -115,6 +115,7 @@ def test_a_holding_without_a_symbol_or_a_price_is_kept(weighed):
 
 def test_a_holding_is_not_taken_for_a_total(weighed):
     assert weighed("ticker,value\nAAA,500\nSUM,500")[0] == {"AAA": 0.5, "SUM": 0.5}
+    assert weighed("ticker,value\nAAA,100\nBBB,100\nALL,200\nCCC,600")[0]["ALL"] == 0.2
     assert weighed("name,ticker,value\nA,AAA,600\nTotal Bond Market,,400")[0]["AAA"] == 0.6
     assert weighed("ticker,weight\nAaa,25\nBbb,25\nCcc,50")[0]["CCC"] == 0.5
 
@@ -156,6 +157,7 @@ def test_a_sheet_holds_percentages_as_fractions_whatever_its_heading(tmp_path):
         ("ticker,value\nAAA,600\nShort positions,\nBBB,400", "row 3.*minus sign"),
         ("date,ticker,value\n2024-06-28,AAA,600\n2024-07-01,AAA,610", "row 3.*two dates"),
         ("ticker,value\nAAA,600\n\nticker,quantity,price,amount\nBBB,1,20,20", "rows 1 and 4 each head"),
+        ("ticker,shares,value\nAAA,5,600\nBBB,5,400\n,10,400", "row 4.*names no holding"),
         ("ticker,value\nAAA,inf", "has an infinite value"),
         ("ticker,shares\nCCC,5", "No holding has a known value"),
     ],

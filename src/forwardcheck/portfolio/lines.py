@@ -8,7 +8,7 @@ from forwardcheck.market.cells import refuse_any
 
 SIZES = ["value", "weight", "shares"]
 ROUNDING = 0.005  # of the whole
-EXACT = 1e-5  # of a sum whose name does not say that it is one
+EXACT = 5e-4  # of a subtotal: among many runs of rows, one would come near by chance
 # Five letters ending in XX are a money market fund.
 CASH_NAMES = (
     r"(?i)\W*((USD?|EUR|GBP|total|free|settled|uninvested|net)\W+)?cash"
@@ -55,38 +55,40 @@ def positions(table: pd.DataFrame, written: pd.Series) -> tuple[pd.DataFrame, li
 
 
 def _totals(table: pd.DataFrame) -> pd.Series:
-    name, cash = table["ticker"], table["cash"]
-    claimed = name.str.fullmatch(SUM_NAMES) & ~cash
+    name, cash, sizes = table["ticker"], table["cash"], table[SIZES]
     total = name.str.fullmatch(r".* (SUB-?)?TOTALS?:?") & ~cash
-    for row in table.index[claimed & ~total]:
-        # SUM and NAV are symbols too, and two holdings may be of one size.
-        fewest = 2 if table.at[row, "written"] in ("SUM", "NAV", "ALL", "all") else 1
-        fixed = table[~(claimed | total)]
-        total[row] = _adds_up(table.loc[row, SIZES], fixed[SIZES], fewest, ROUNDING)
     for row in table.index[cash & name.str.contains("TOTAL")]:
-        total[row] = _adds_up(table.loc[row, SIZES], table.loc[cash, SIZES].drop(row), 1, ROUNDING)
+        total[row] = _adds_up(sizes[cash & ~total], row, fewest=1)
+    for row in table.index[name.str.fullmatch(SUM_NAMES) & ~cash & ~total]:
+        # These are listed symbols too, so nothing less than the whole makes them totals.
+        if name[row] == "ALL" or table.at[row, "written"] in ("SUM", "NAV", "sum", "nav"):
+            fewest = max(2, (~total).sum() - 1)
+        else:
+            fewest = 1 if name[row] else 2
+        total[row] = _adds_up(sizes[~total], row, fewest)
     return total
 
 
 def _refuse_unnamed_sums(table: pd.DataFrame) -> None:
     """A sector's subtotal looks like a holding without a symbol, and would halve every weight."""
     symbol = table["written"].str.fullmatch(r"\S*\d\S*|[^\sa-z]+|\w{1,5}(\W\w+)?")
-    worded = ~symbol & ~table["cash"] & table["shares"].isna()
-    sums = [
-        _adds_up(table.loc[row, SIZES], table.loc[~worded, SIZES], 2, EXACT) for row in table.index[worded]
-    ]
+    worded = table.index[~symbol & ~table["cash"] & table["shares"].isna()]
+    sums = [_adds_up(table[SIZES].drop(worded.drop(row)), row, fewest=2) for row in worded]
     refuse_any(
-        pd.Series(sums, table.index[worded], dtype=bool),
+        pd.Series(sums, worded, dtype=bool),
         table["ticker"],
         "equals the sum of the rows beside it. Remove subtotals; if it is a holding, give it a symbol.",
     )
 
 
-def _adds_up(line: pd.Series, others: pd.DataFrame, fewest: int, tolerance: float) -> bool:
-    """Whether a line's amount is that of the rows just above it, of those just below it, or of all."""
-    above, below = others[others.index < line.name][::-1], others[others.index > line.name]
-    for size, amount in line.dropna().items():
-        runs = [rows[size].dropna().cumsum().to_numpy()[fewest - 1 :] for rows in (above, below, others)]
-        if np.isclose([*runs[0], *runs[1], *runs[2][-1:]], amount, rtol=tolerance).any():
-            return True
-    return False
+def _adds_up(sizes: pd.DataFrame, row: int, fewest: int) -> bool:
+    """Whether a row's amount is that of some rows just above it, of some just below it, or of all."""
+    size = sizes.loc[row].first_valid_index()
+    if size is None:
+        return False
+    amount, others = sizes.at[row, size], sizes[size].drop(row).dropna()
+    above, below, whole = (
+        rows.cumsum().to_numpy()[fewest - 1 :] for rows in (others.loc[:row][::-1], others.loc[row:], others)
+    )
+    close = np.isclose([*above, *below], amount, rtol=EXACT).any()
+    return bool(close or np.isclose([*above[-1:], *whole[-1:]], amount, rtol=ROUNDING).any())
