@@ -190,6 +190,7 @@ def test_refusals_name_the_cause(read, content, message):
         read(content)
 
 
+@pytest.mark.filterwarnings("error::DeprecationWarning:forwardcheck")
 def test_typed_cells_of_workbooks_and_parquet(tmp_path):
     days = [dt.date(2024, 1, 30), dt.date(2024, 1, 31)]
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:

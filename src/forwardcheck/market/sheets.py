@@ -103,7 +103,8 @@ def _parquet(path: Path, score: Score) -> Sheet:
 def _workbook(path: Path, score: Score) -> Sheet:
     with CalamineWorkbook.from_path(path) as book:
         tabs = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
         }
     scores = {name: max(map(score, _tidy_rows(rows))) for name, rows in tabs.items() if rows}
     if not scores:
