@@ -180,6 +180,7 @@ def test_one_date_column_settles_the_order_of_another(read):
         ("date,ticker,price\n24/01/22,A,1\n24/01/23,A,1\n24/01/24,A,1", "seems to begin with its year"),
         ("date,ticker,price\nunknown,AAA,ten\n2024-01-30,BBB,1", "row 2, column price: 'ten'"),
         ("date,ticker,Price (%)\n2024-01-30,AAA,1", "no column for price"),
+        (PLAIN + "2024-02-01,CCC,\u09e9\n", "row 4, column price.*is not a number"),
         (PLAIN + ",CCC,5\n", "gives no date"),
         (PLAIN + "13/01/2024,CCC,5\n01/14/2024,CCC,5\n", "another order"),
         ("date,ticker,price,Price\n2024-01-30,AAA,1,2\n", "two columns are headed price"),

@@ -119,8 +119,9 @@ def _parse(text: pd.Series, comma: bool) -> pd.Series:
     bare = _undecorated(text[odd])
     whole = rf"\d+|\d{{1,3}}({thousands}\d{{2,3}})*{thousands}\d{{3}}"
     number = rf"(?i)[-+]?(({whole})({mark}\d*)?|{mark}\d+)(e[-+]?\d+)?"
+    other_script = bare.str.contains("[^ -~\u2019]")  # its digits match \d, and Arrow cannot read them
     refuse_any(
-        ~bare.str.fullmatch(rf"{number}|[-+]?inf(inity)?|"),
+        ~bare.str.fullmatch(rf"{number}|[-+]?inf(inity)?|") | other_script,
         text,
         f"is not a number with a decimal {'comma' if comma else 'point'}. Correct the cell, or empty it.",
     )

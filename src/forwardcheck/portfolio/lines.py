@@ -24,17 +24,14 @@ SHORT = r"(?i)s|ss|-1|sell|sold|(sell |sold )?short( sale| sell)?"
 
 def positions(table: pd.DataFrame, written: pd.Series) -> tuple[pd.DataFrame, list[str]]:
     """The rows that are holdings, with shorts negative, and the names of the totals that were left out."""
+    _require_amounts(table)
     name = table["ticker"].mask(table["ticker"].str.fullmatch(r"-*|N/A"), table["name"].str.upper())
     table = table.assign(ticker=name, cash=name.str.fullmatch(CASH_NAMES), written=written)
     sized = table[SIZES].notna().any(axis=1)
-    if not sized.any():
-        raise InputError(
-            "lists no amounts. Give each ticker its shares, value or weight, under that heading."
-        )
     short = table["side"].str.fullmatch(SHORT) | (table["shares"] < 0)
     table[SIZES] = table[SIZES].mask(short, -table[SIZES].abs(), axis=0)
     if not (table[SIZES] < 0).any(axis=None):
-        heading = ~sized & name.str.fullmatch(r"SHORTS?( (POSITION|HOLDING|STOCK|EQUIT|SALE)\w*)?:?")
+        heading = name.str.fullmatch(r"SHORTS?( (POSITION|HOLDING|STOCK|EQUIT|SALE)\w*)?:?")
         refuse_any(heading, name, "heads amounts that are not negative. Give each short a minus sign.")
     # A line without an amount is a heading or a remark, unless it is written as symbols are.
     symbol = table["written"].str.fullmatch(r"([A-Z]{1,5}|[a-z]{1,5})(\W\w)?") & ~table["cash"]
@@ -44,6 +41,7 @@ def positions(table: pd.DataFrame, written: pd.Series) -> tuple[pd.DataFrame, li
     table = table[~((level == "lot") & (level == "summary").any())]
     total = _totals(table)
     held = table[~total]
+    _require_amounts(held)
     refuse_any(held["ticker"] == "", held["ticker"], "names no holding. Fill it in, or remove the row.")
     _refuse_unnamed_sums(held)
     # An option listed under its stock's symbol is not that stock.
@@ -52,6 +50,13 @@ def positions(table: pd.DataFrame, written: pd.Series) -> tuple[pd.DataFrame, li
     )
     held = held.assign(ticker=held["ticker"].mask(option, held["ticker"] + " OPTION"))
     return held, [each for each in table.loc[total, "ticker"].unique() if each]
+
+
+def _require_amounts(table: pd.DataFrame) -> None:
+    if table[SIZES].isna().all(axis=None):
+        raise InputError(
+            "lists no amounts. Give each ticker its shares, value or weight, under that heading."
+        )
 
 
 def _totals(table: pd.DataFrame) -> pd.Series:
