@@ -79,6 +79,6 @@ def _extend_record(plan: Plan, until: pd.Timestamp | None, accept_change: str | 
         failures.append((None, update.blockage))
     record_failures(ledger, failures)
     if needs_report(ledger):
-        publish_report(ledger, market)
+        publish_report(ledger, market, plan.settings.modules)
     point_to_latest(ledger)
     return failures

@@ -1,5 +1,7 @@
 """Score the record and publish its report."""
 
+from collections.abc import Collection
+
 from prefect.artifacts import create_markdown_artifact
 
 from forwardcheck.market.market import Market
@@ -10,7 +12,7 @@ from forwardcheck.tasks import log, step
 
 
 @step
-def publish_report(ledger: Ledger, market: Market) -> None:
+def publish_report(ledger: Ledger, market: Market, modules: Collection[str]) -> None:
     log.info("Scoring the forecasts and drawing the report")
-    summary = commit_report(ledger, market)
+    summary = commit_report(ledger, market, modules)
     create_markdown_artifact(render("summary.md", summary=summary), key="forwardcheck-summary")

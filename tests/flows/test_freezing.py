@@ -1,3 +1,4 @@
+import re
 import sys
 from datetime import date
 
@@ -83,12 +84,14 @@ def test_a_change_in_how_metrics_are_computed_stops_the_spec_though_a_report_was
     store, source, monkeypatch
 ):
     run(store, [tiny_spec(), tiny_spec(name="other")], source, FIRST)
+    assert "no replay has passed" not in latest_page(store)
     monkeypatch.setattr("forwardcheck.engine.fingerprint._installed", lambda: {"forwardcheck": "newer"})
     monkeypatch.setattr("forwardcheck.evaluation.tally.RELIABILITY_BINS", 2)
     for _ in range(2):
         with pytest.raises(ForwardcheckError, match=r"value moved .* model \w+ ece"):
             run(store, [tiny_spec()], until=SECOND)
     run(store, [tiny_spec()], until=SECOND, accept_change="fewer bins")
+    assert re.findall(r"(\w+) is scored here by code that no replay", latest_page(store)) == ["other"]
     with pytest.raises(ForwardcheckError, match="other is stopped"):
         run(store, until=SECOND)
 

@@ -36,7 +36,10 @@ def hold_code(ledger: Ledger, spec: Spec, modules: Collection[str], accept: str 
     """Records new code that behaves as the old did, or whose change the user accepts. Stops any other."""
     changed, last = changed_code(ledger, spec, modules), ledger.find("forecast", spec.name)[-1]
     refit, moved = replay_day(ledger, spec, pd.Timestamp(last.details["last"]), modules)
-    moved += replay_metrics(_before_other_code(ledger, spec), spec)
+    # Not simply the latest report: a run that stopped the spec made that one, with the new code.
+    held = _stamped(ledger, spec)[-1].details["code"]
+    if reports := [entry for entry in ledger.find("report") if entry.details.get("code") == held]:
+        moved += replay_metrics(ledger.as_of(reports[-1]), spec)
     if moved and not accept:
         raise SpecError(
             f"{spec.name} is stopped: {', '.join(changed)} changed, and a replay of {last.details['last']} "
@@ -57,16 +60,6 @@ def hold_code(ledger: Ledger, spec: Spec, modules: Collection[str], accept: str 
 
 def _stamped(ledger: Ledger, spec: Spec) -> list[Entry]:
     return [entry for entry in ledger.find(spec=spec.name) if "code" in entry.details]
-
-
-def _before_other_code(ledger: Ledger, spec: Spec) -> Ledger:
-    """A run that stops a spec, or leaves it out, still reports on it. New code would match that report."""
-    held = _stamped(ledger, spec)[-1]
-    for entry in ledger.entries[held.number :]:
-        # New code first shows in the ledger as a spec that goes on under it, or as one that is stopped.
-        if entry.kind == "failure" or entry.details.get("code") not in (None, held.details["code"]):
-            return ledger.as_of(entry)
-    return ledger
 
 
 def issuing_entry(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> Entry:

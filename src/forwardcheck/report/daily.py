@@ -1,16 +1,19 @@
 """The daily report: scores the record, draws the page, and commits both."""
 
 import json
+from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
 
 from forwardcheck import clock
+from forwardcheck.engine.fingerprint import fingerprint
 from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.evaluation.metrics import METRIC_COLUMNS
 from forwardcheck.evaluation.verdicts import VERDICT_TYPES
 from forwardcheck.market.market import Market
 from forwardcheck.record.freezing import registrations
+from forwardcheck.record.replay import changed_code
 from forwardcheck.record.results import assess
 from forwardcheck.record.status import SUMMARY
 from forwardcheck.report.claims import claim_plot
@@ -25,7 +28,7 @@ from forwardcheck.store.tables import read_latest, to_parquet
 RUNS_SHOWN = 15  # of each check; `export findings` has them all
 
 
-def commit_report(ledger: Ledger, market: Market) -> dict[str, Any]:
+def commit_report(ledger: Ledger, market: Market, modules: Collection[str]) -> dict[str, Any]:
     known, gallery = registrations(ledger), Gallery(market.simulated)
     assessments = {name: found for name, each in known.items() if (found := assess(ledger, each, market))}
     summary = summarise(ledger, market, known, assessments)
@@ -34,6 +37,7 @@ def commit_report(ledger: Ledger, market: Market) -> dict[str, Any]:
         summary=summary,
         simulated=market.simulated,
         known=known,
+        unchecked={name: changed_code(ledger, each.spec, modules) for name, each in known.items()},
         studies={name: _study(gallery, ledger, each) for name, each in assessments.items()},
         data=data_section(gallery, market, RUNS_SHOWN),
         ledger=ledger,
@@ -49,9 +53,8 @@ def commit_report(ledger: Ledger, market: Market) -> dict[str, Any]:
         "metrics.parquet": to_parquet(pd.concat(metrics)),
         "verdicts.parquet": to_parquet(pd.concat(verdicts)),
     } | {f"plots/{plot.name}.png": plot.png for plot in gallery.plots}
-    ledger.commit(
-        "report", {"through": summary["through"]}, folder=f"reports/{summary['through']}", objects=objects
-    )
+    details = {"through": summary["through"], "code": fingerprint(modules)}
+    ledger.commit("report", details, folder=f"reports/{summary['through']}", objects=objects)
     return summary
 
 
