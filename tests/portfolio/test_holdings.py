@@ -73,6 +73,14 @@ def test_cash_counts_in_the_whole(weighed, line):
     assert weights == {"AAA": 0.75, "CASH": 0.25}
 
 
+@pytest.mark.parametrize("cells", ["-$250.00,", ",-$250.00"])
+def test_pending_activity_counts_under_either_heading(weighed, cells):
+    weights, _ = weighed(
+        f"Symbol,Last Price Change,Current Value\nAAA,+$1.00,$1250\nPending Activity,{cells}"
+    )
+    assert weights == {"AAA": 1.25, "CASH": -0.25}
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -151,6 +159,8 @@ def test_a_sheet_holds_percentages_as_fractions_whatever_its_heading(tmp_path):
         ("ticker,value\nAAA,$600\nBBB,HK$400", "in one currency"),
         ("CurrencyPrimary,Symbol,PositionValue\nUSD,AAA,600\nJPY,BBB,400", "JPY and USD"),
         ("ticker,shares\nAAA,60\nEUR,400", "row 3.*another currency"),
+        ("ticker,shares,value\nAAA,5,€600\nBBB,5,", "row 3.*another currency"),
+        ("ticker,shares,Value (EUR)\nAAA,5,600\nBBB,5,", "row 3.*another currency"),
         ("ticker,value\nAAA,60%\nBBB,30%", "Head that column weight"),
         ("ticker,value\nAAA,600\nBBB,400\nTechnology,1000\nCCC,70", "row 4.*Remove subtotals"),
         ("ticker,value\nEquities,1000\nAAA,600\nBBB,400", "row 2.*Remove subtotals"),

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.errors import InputError
-from forwardcheck.market.cells import CURRENCY, Spelling, read_text, refuse_any
+from forwardcheck.market.cells import CURRENCY, Spelling, read_numbers, read_text, refuse_any
 from forwardcheck.market.sheets import Sheet
 from forwardcheck.market.tables import (
     TICKER,
@@ -25,6 +25,7 @@ from forwardcheck.portfolio.lines import ROUNDING, SIZES, positions
 CASH = "CASH"
 SYMBOL = r"\^?[A-Z0-9]{1,12}([.=-][A-Z0-9]{1,4}){0,2}"
 SAME_CURRENCY = {"US$": "$", "USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥"}
+DOLLARS = {"$", "USD"}
 MAX_LEVERAGE = 4  # gross over net value, beyond which net value is no base for weights
 
 AMOUNTS = {
@@ -82,6 +83,7 @@ def read_holdings(path: Path, spelling: Spelling = UNSETTLED) -> Holdings:
         table = read_columns(sheet, COLUMNS, spelling)
         absent = {c.name: "" if c.type == "text" else np.nan for c in COLUMNS if c.name not in table}
         table = table.assign(**absent)
+        table["value"] = table["value"].fillna(_pending_amounts(sheet, table["ticker"], spelling))
         for column in AMOUNTS:
             refuse_any(np.isinf(table[column]), table["ticker"], f"has an infinite {column}. Correct it.")
         table, totals = positions(table, _cells(sheet, "ticker"))
@@ -152,6 +154,13 @@ def _with_sides_named(sheet: Sheet) -> Sheet:
     return replace(sheet, header=header)
 
 
+def _pending_amounts(sheet: Sheet, tickers: pd.Series, spelling: Spelling) -> pd.Series:
+    """Some of Fidelity's exports put this line's one amount under another heading than the value's."""
+    cells = read_text(sheet.body.loc[tickers.index[tickers == "PENDING ACTIVITY"]].stack()).droplevel(1)
+    amounts = cells[cells.str.contains("$", regex=False)].rename("Pending activity")
+    return read_numbers([amounts[~amounts.index.duplicated(keep=False)]], spelling.decimal_comma or False)[0]
+
+
 def _require_one_day(table: pd.DataFrame) -> None:
     """A history of holdings, or a list of trades, does not add up to a portfolio."""
     dated = table[table["day"].str.contains(r"\d")]
@@ -185,9 +194,12 @@ def _require_one_currency(table: pd.DataFrame, values: pd.Series) -> None:
             raise InputError(
                 f"has amounts in {' and '.join(currencies)}. Give values in one currency, or weights alone."
             )
-    foreign = table["cash"] & table["ticker"].str.contains("EUR|GBP|CHF|CAD") & table["value"].isna()
+    # What has no value is priced from the store's bars, or at 1 if it is cash.
+    named = {*table["currency"].str.upper(), *marks, *re.findall(r"[€£¥]|\b[A-Z]{3}\b", str(values.name))}
+    mixed = table["value"].notna().any() and any(re.fullmatch(CURRENCY, each) for each in named - DOLLARS)
+    foreign = mixed | table["cash"] & table["ticker"].str.contains("EUR|GBP|CHF|CAD")
     refuse_any(
-        foreign & table["shares"].notna(),
+        foreign & table["value"].isna() & table["shares"].notna(),
         table["ticker"],
         "may be in another currency than the prices. Give its worth in a value column.",
     )
