@@ -160,6 +160,18 @@ def test_an_action_carried_from_day_to_day_is_refused(read, heading, name):
         read(flat(heading, *[(100, 1, 1.1)] * 6))
 
 
+def test_splits_given_upside_down_are_refused(read):
+    with pytest.raises(InputError, match=r"ACME has a split of 0\.25 .* new shares per old one"):
+        read(flat("splitFactor", (100, 10, 1), (26, 40, 0.25)))
+
+
+def test_an_adjustment_factor_needs_the_close_that_it_gives(read):
+    with pytest.raises(InputError, match="has adj_factor, by which"):
+        read(flat("adj_factor", (100, 10, 1), (98, 10, 1.02)))
+    given = read(flat("adj_factor,adj_close", (100, 10, 1, 100), (98, 10, 1.02, 99.96)))
+    assert returns(given) == pytest.approx([-0.0004])
+
+
 def test_a_fund_may_accrue_a_dividend_every_day(read):
     assert returns(read(flat("Dividend", *[(100, 1, 0.02)] * 6))) == pytest.approx([0.0002] * 5)
 

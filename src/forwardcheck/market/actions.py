@@ -7,6 +7,7 @@ from forwardcheck.errors import InputError
 
 ACTIONS = ["dividend", "split", "as_traded"]
 PLAIN_TO_SEE = np.log(1.4)  # a split this large shows whether the prices still hold it
+ORDINARY_MOVE = 0.1
 CARRIED = 5  # days in a row with one action, which no company has
 ACCRUAL = 0.001  # of the price: a fund may pay less than this every day
 
@@ -27,6 +28,7 @@ def apply_actions(bars: pd.DataFrame) -> pd.DataFrame:
     split = day["split"].where(day["split"] > 0, 1.0)
     move = np.log(day["close"].where(day["close"] > 0) / close.groupby(ticker).shift())
     visible = (np.log(split).abs() > PLAIN_TO_SEE) & move.notna()
+    _require_right_way_up(split[visible], move[visible])
     in_prices = ((move + np.log(split)).abs() < move.abs()).where(visible, day["as_traded"] == 1)
     shares = split.where(in_prices, 1.0).groupby(ticker).cumprod()
     reinvested = (1 + day["dividend"] / close).fillna(1.0).groupby(ticker).cumprod()
@@ -47,6 +49,17 @@ def apply_actions(bars: pd.DataFrame) -> pd.DataFrame:
                 bars[name].notna().groupby(bars["ticker"]).transform("any"), values
             )
     return bars.drop(columns=ACTIONS, errors="ignore").assign(**derived)
+
+
+def _require_right_way_up(split: pd.Series, move: pd.Series) -> None:
+    """One such day may be a real move. Most of them are a vendor that gives old shares per new one."""
+    inverted = (move - np.log(split)).abs() < ORDINARY_MOVE
+    if inverted.mean() > 0.5:
+        who, when = inverted.idxmax()
+        raise InputError(
+            f"{who} has a split of {split[who, when]:g} on {when:%Y-%m-%d}, and its price moves "
+            "the other way. Give each split as new shares per old one: 4 for 4-for-1."
+        )
 
 
 def require_single_days(bars: pd.DataFrame) -> None:

@@ -83,6 +83,7 @@ COLUMNS = [
     ),
     _extra("dividend", "dividends", "div cash", "dividend amount", "cash dividend", "ex dividend", "div"),
     _extra("split", "splits", "stock splits", "split factor", "split coefficient", "split ratio"),
+    _extra("adj_factor", "adjustment factor", "adjust factor", "adjusted factor", "cfacpr", "ajexdi"),
     Column("time", "text", required=False),
     Column("per", "text", ("interval", "timeframe"), required=False),
 ]
@@ -99,7 +100,7 @@ def read_bars(paths: Sequence[Path], spelling: Spelling = UNSETTLED) -> pd.DataF
             if len(tables) == 1:
                 require_own_ticker(path, tables[0]["ticker"])
         parts += tables
-    bars = pd.concat(parts, ignore_index=True).drop(columns=["time", "per"], errors="ignore")
+    bars = pd.concat(parts, ignore_index=True).drop(columns=["time", "per", "adj_factor"], errors="ignore")
     require_single_days(bars)
     bars = apply_actions(bars)
     return bars[[*BAR_COLUMNS, *bars.columns.difference(BAR_COLUMNS)]]
@@ -170,6 +171,11 @@ def _bars(path: Path, sheet: Sheet, ticker: str | None, spelling: Spelling) -> p
     crowd = 1.5 * len(days) + 1
     if unnamed and len(bars) > crowd and len(bars.drop_duplicates(["date", "close"])) > crowd:
         raise InputError("has several bars a day and no ticker column. Add one headed ticker.")
+    if "adj_factor" in bars and "adj_close" not in bars and bars["adj_factor"].nunique() > 1:
+        raise InputError(
+            f"has {sheet.header[found['adj_factor']]}, by which some vendors multiply and others divide. "
+            "Add an adj_close column with the factor applied."
+        )
     if "split" in bars:
         if "adj_close" not in bars and plain(sheet.header[found["split"]]) == "stocksplits":
             # yfinance drops Adj Close when it has put the dividends into all four prices.
