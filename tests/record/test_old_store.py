@@ -6,9 +6,14 @@ from datetime import date
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
+from forwardcheck.engine.forecasting import forecast
 from forwardcheck.record.audit import audit
 from forwardcheck.record.damage import inspect
+from forwardcheck.record.forecasts import read_fit, stored_dataset
+from forwardcheck.record.freezing import registrations
+from forwardcheck.record.markets import read_market
 from forwardcheck.settings import load_settings
 from forwardcheck.store import open_store
 from tests.services import tiny_run
@@ -25,7 +30,12 @@ def test_an_old_store_opens_exports_holds_and_goes_on(tmp_path, prefect_server):
     assert {entry.format for entry in entries} == {1} and not faults
     for table in ("bars", "forecasts", "metrics"):
         assert len(exported(store, table))
-    before = issued(store)
+    before, ledger = issued(store), ledger_at(store)
+    spec = registrations(ledger)["tiny"].spec
+    stored = read_fit(ledger, spec, ledger.last("forecast"))
+    dataset, day = stored_dataset(ledger, spec, read_market(ledger), ()), before["date"].max()
+    scores = forecast(dataset, stored, day, day)["score"]
+    assert sorted(scores) == pytest.approx(sorted(before.loc[before["date"] == day, "score"]), abs=1e-4)
 
     # Later code may score differently. That is for replays to catch, and is no change of format.
     assert run(store, until=date(2024, 7, 16), accept_change="The code has moved on")
