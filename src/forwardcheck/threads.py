@@ -1,5 +1,7 @@
 """Keeps a second core busy with work that mostly runs outside Python's lock."""
 
+import ctypes
+import platform
 from collections.abc import Callable, Iterable
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
@@ -10,5 +12,12 @@ Result = TypeVar("Result")
 
 def in_pairs(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Two at a time, which bounds the memory. Unlike an executor, this pool does not delay Ctrl-C."""
+    _release_freed_memory()
     with ThreadPool(2) as pool:
         return pool.map(work, items, chunksize=1)
+
+
+def _release_freed_memory() -> None:
+    """glibc keeps what one thread has freed where others cannot use it: a gigabyte, after validation."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
