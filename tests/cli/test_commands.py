@@ -56,7 +56,9 @@ def test_status_reports_and_fails_when_stale(call, small_store):
         52,
     )
     assert "is stale" in failure
-    assert "52 days backfilled, none matured live" in call("status", "--store", small_store)[0]
+    text = call("status", "--store", small_store)[0]
+    assert "52 days backfilled, none matured live" in text
+    assert text.count("only live days confirm") == sum(c["after_holdout"] for c in standing["claims"]) > 0
     assert call("report", "--store", small_store)[0].strip() == standing["report"]
 
 

@@ -75,24 +75,24 @@ def test_the_command_tells_of_bad_input_and_hides_its_password(store, channel):
 
 def test_a_changed_verdict_and_risk_off_are_told_and_nothing_else(store, channel):
     ledger = ledger_at(store)
+    claim = {"spec": "a", "claim": "b", "text": "B wins", "after_holdout": True}
 
-    def told(day, verdict, risk_off, live="undecided"):
+    def told(day, verdict, risk_off, live="undecided", saying=""):
         summary = {
             "through": f"2024-07-{day}",
             "simulated": False,
-            "claims": [
-                {"spec": "a", "claim": "b", "text": "B wins", "verdict": verdict, "live_verdict": live}
-            ],
+            "claims": [claim | {"verdict": verdict, "live_verdict": live}],
             "today": {"risk_off": risk_off, "specs": [{"name": "a", "risk_off": risk_off, "behind": False}]},
         }
         objects = {"summary.json": json.dumps(summary).encode()}
         ledger.commit("report", {"through": summary["through"]}, folder="reports/day", objects=objects)
         tell(load_settings(), news(ledger, should_be_fresh=True))
+        assert saying in str(channel.messages)
         return channel.titles()
 
     assert told(15, "undecided", None) == []
     assert told(16, "undecided", False) == []
-    assert told(17, "supported", False) == ["changed verdict"]
+    assert told(17, "supported", False, saying="some older than its design") == ["changed verdict"]
     assert told(17, "supported", False) == []
     assert told(18, "supported", True) == ["risk-off"]
     assert told(18, "supported", True) == []

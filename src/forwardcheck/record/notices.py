@@ -63,6 +63,7 @@ def _changed_verdicts(before: dict[str, Any], now: dict[str, Any]) -> Iterator[s
     known = {(claim["spec"], claim["claim"]): claim for claim in before["claims"]}
     for claim in now["claims"]:
         was = known.get((claim["spec"], claim["claim"]), claim)
-        for key, days in {"verdict": "all days", "live_verdict": "live days"}.items():
+        every = "all days, some older than its design" if claim["after_holdout"] else "all days"
+        for key, days in {"verdict": every, "live_verdict": "live days"}.items():
             if was[key] != claim[key]:
                 yield f'{claim["spec"]}: "{claim["text"]}" went from {was[key]} to {claim[key]} on {days}.'
