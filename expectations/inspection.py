@@ -9,12 +9,12 @@ from forwardcheck.errors import SourceError
 from forwardcheck.expectations.rules import load_suites
 from forwardcheck.expectations.validation import validate
 from forwardcheck.market.calendar import Calendar
-from forwardcheck.market.cells import Spelling
 from forwardcheck.market.market import Market
 from forwardcheck.market.settlements import read_settlements
 from forwardcheck.market.sources import open_source
 from forwardcheck.market.sources.base import Request
 from forwardcheck.market.stored import normalise
+from forwardcheck.readers.cells import Spelling
 from forwardcheck.settings import Settings
 
 

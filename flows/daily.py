@@ -5,15 +5,15 @@ from datetime import date
 import pandas as pd
 from prefect import flow
 
+from forwardcheck.audit.witness import needs_token
 from forwardcheck.errors import ForwardcheckError, SourceError
-from forwardcheck.record.failures import Failures, isolated, record_failures
+from forwardcheck.pipeline.failures import Failures, isolated, record_failures
+from forwardcheck.pipeline.notices import news
+from forwardcheck.pipeline.plan import Plan, plan_run
 from forwardcheck.record.freezing import register
-from forwardcheck.record.notices import news
-from forwardcheck.record.plan import Plan, plan_run
-from forwardcheck.record.secrets import concealed
-from forwardcheck.record.status import needs_report
-from forwardcheck.record.witness import needs_token
+from forwardcheck.redaction import concealed
 from forwardcheck.report.index import point_to_latest
+from forwardcheck.results.status import needs_report
 from forwardcheck.settings import load_settings
 from forwardcheck.store.ledger import Raced
 from forwardcheck.tasks import log

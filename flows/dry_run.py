@@ -5,8 +5,8 @@ from datetime import date
 
 import pandas as pd
 
+from forwardcheck.pipeline.plan import plan_run
 from forwardcheck.record.forecasts import due_folds, fit_entry
-from forwardcheck.record.plan import plan_run
 from forwardcheck.settings import Settings
 from forwardcheck.tasks.forecasting import admit_specs
 from forwardcheck.tasks.market import pull_bars, suites_for, validate_bars

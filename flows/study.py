@@ -7,7 +7,7 @@ from prefect import flow
 from forwardcheck.cache import Cache
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.market.sources import open_source
-from forwardcheck.record.secrets import concealed
+from forwardcheck.redaction import concealed
 from forwardcheck.report.study import require_writable
 from forwardcheck.research.plan import planned_runs, probe_folds, require_studiable
 from forwardcheck.research.results import Study

@@ -6,8 +6,8 @@ from datetime import date
 from prefect import flow
 from prefect.artifacts import create_markdown_artifact
 
-from forwardcheck.record.audit import audit
-from forwardcheck.record.secrets import concealed
+from forwardcheck.audit.verification import audit
+from forwardcheck.redaction import concealed
 from forwardcheck.report.pages import render
 from forwardcheck.settings import load_settings
 from forwardcheck.tasks.notifying import failure_told

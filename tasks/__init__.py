@@ -6,7 +6,7 @@ from collections.abc import Callable
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
-from forwardcheck.record.secrets import Parameters, Result, concealed
+from forwardcheck.redaction import Parameters, Result, concealed
 
 log = logging.getLogger("forwardcheck")
 log.setLevel(logging.INFO)

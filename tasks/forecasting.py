@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from forwardcheck import forecasters
+from forwardcheck.audit import replay
 from forwardcheck.cache import Cache
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.fingerprint import fingerprint
@@ -14,10 +15,10 @@ from forwardcheck.engine.forecasting import forecast
 from forwardcheck.engine.schedule import Fold
 from forwardcheck.errors import InputError
 from forwardcheck.market.market import Market
-from forwardcheck.record import replay
-from forwardcheck.record.failures import Failures, isolated
+from forwardcheck.pipeline.failures import Failures, isolated
+from forwardcheck.pipeline.plan import Plan
+from forwardcheck.record.code import changed_code
 from forwardcheck.record.forecasts import commit_forecasts, due_folds, fit_entry, read_fit, stored_dataset
-from forwardcheck.record.plan import Plan
 from forwardcheck.specs.schema import Spec
 from forwardcheck.tasks import log, step
 from forwardcheck.tasks.cluster import each
@@ -78,7 +79,7 @@ def catch_up(
 ) -> None:
     """Commits fold by fold, so that an interrupted run keeps what it has finished."""
     ledger, modules = plan.ledger, plan.settings.modules
-    if replay.changed_code(ledger, spec, modules):
+    if changed_code(ledger, spec, modules):
         hold_code(plan, spec, accept_change)
     if not (folds := due_folds(ledger, spec, market, until)):
         return

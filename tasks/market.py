@@ -8,11 +8,11 @@ from forwardcheck.errors import StoreError
 from forwardcheck.expectations import load_suites, validate
 from forwardcheck.market.market import Market
 from forwardcheck.market.sources import open_source
+from forwardcheck.pipeline.plan import Plan
+from forwardcheck.pipeline.pulling import pull
+from forwardcheck.pipeline.update import Update, commit_update
 from forwardcheck.record.markets import empty_market
 from forwardcheck.record.opening import frozen_suites, pin
-from forwardcheck.record.plan import Plan
-from forwardcheck.record.pulling import pull
-from forwardcheck.record.update import Update, commit_update
 from forwardcheck.settings import Settings
 from forwardcheck.specs.schema import Spec
 from forwardcheck.tasks import log, step

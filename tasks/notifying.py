@@ -8,8 +8,8 @@ from functools import partial
 from prefect.client.schemas import FlowRun, State
 
 from forwardcheck.cache import Cache
-from forwardcheck.record.notices import Notice, failure
-from forwardcheck.record.secrets import message_of
+from forwardcheck.pipeline.notices import Notice, failure
+from forwardcheck.redaction import message_of
 from forwardcheck.settings import Settings, load_settings
 from forwardcheck.tasks import log
 

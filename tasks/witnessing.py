@@ -1,7 +1,7 @@
 """Have the ledger's head time-stamped."""
 
-from forwardcheck.record.notices import failure
-from forwardcheck.record.witness import WitnessError, stamp
+from forwardcheck.audit.witness import WitnessError, stamp
+from forwardcheck.pipeline.notices import failure
 from forwardcheck.settings import Settings
 from forwardcheck.store.ledger import Ledger
 from forwardcheck.tasks import log, step

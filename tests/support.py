@@ -14,7 +14,7 @@ from forwardcheck.market.market import Market
 from forwardcheck.market.sources.base import Request
 from forwardcheck.market.sources.simulated import SimulatedSource
 from forwardcheck.market.stored import normalise
-from forwardcheck.record.export import export_table
+from forwardcheck.results.export import export_table
 from forwardcheck.specs.catalog import default_specs, to_toml
 from forwardcheck.specs.demo import shrunk
 from forwardcheck.specs.schema import Spec

@@ -24,6 +24,7 @@ class Settings(BaseSettings):
     source: str | None = None  # None: the source that the store remembers, else Yahoo
     day_first: bool | None = None
     decimal_comma: bool | None = None
+    columns: dict[str, str] = {}  # a heading in a user's file -> our name for that column
     settlements: Path | None = None
     suites: Path | None = None
     modules: tuple[str, ...] = ()

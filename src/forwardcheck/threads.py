@@ -10,7 +10,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def in_pairs(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def on_two_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Two at a time, which bounds the memory. Unlike an executor, this pool does not delay Ctrl-C."""
     _release_freed_memory()
     with ThreadPool(2) as pool:

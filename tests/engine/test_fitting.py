@@ -43,7 +43,7 @@ def test_a_name_outside_the_universe_has_its_own_thresholds_and_no_training_rows
     dataset = Dataset(shrunk(load_spec("crash-overlay")), market_of(BARS, listing=listing))
     thresholds = dataset.thresholds(CUTOFF)
     rows, _ = dataset.training_rows(CUTOFF, thresholds)
-    assert set(rows.tickers[rows.name]) == set(names[:7])
+    assert set(rows.tickers[rows.column]) == set(names[:7])
     returns = dataset.panel.returns["SIM0008"]["2021-01-05":CUTOFF].loc[lambda r: r.abs() <= 0.2]
     expected = returns.median() - 2 * 1.4826 * (returns - returns.median()).abs().median()
     assert thresholds.loc["SIM0008", "threshold_crash"] == pytest.approx(expected)

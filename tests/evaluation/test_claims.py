@@ -6,7 +6,7 @@ from scipy import stats
 
 from forwardcheck.books import run_books
 from forwardcheck.evaluation.claims import claim_constants, daily_differences
-from forwardcheck.specs.schema import ClaimSpec
+from forwardcheck.specs.claims import ClaimSpec
 from tests.books.markets import ALL_BOOKS, make_forecasts, make_panel, make_spec, random_market
 
 SPEC = make_spec(ALL_BOOKS, costs={})

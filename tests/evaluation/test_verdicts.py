@@ -17,7 +17,7 @@ FORECASTS = NOISE.assign(
 def judged(forecasts=FORECASTS, **claim):
     usual = {"text": "Better", "measure": "brier", "subject": "model", "against": "rule", "variance": 0.01}
     spec = make_spec(claims={"better": usual | claim})
-    verdicts, paths = judge(spec, forecasts, run_books(spec, PANEL, forecasts))
+    verdicts, paths = judge(spec, forecasts, run_books(spec, PANEL, forecasts), {})
     return verdicts.set_index("scope"), paths
 
 

@@ -6,7 +6,7 @@ from prefect.artifacts import Artifact
 
 from forwardcheck.errors import ForwardcheckError, StoreError
 from forwardcheck.record.markets import read_market
-from forwardcheck.record.status import status
+from forwardcheck.results.status import status
 from tests.support import exported, issued, ledger_at, run, tiny_spec, write_source
 
 DAY = date(2024, 7, 17)

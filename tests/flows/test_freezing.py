@@ -4,10 +4,10 @@ from datetime import date
 
 import pytest
 
+from forwardcheck.audit.verification import audit
 from forwardcheck.errors import ForwardcheckError, SpecError, StoreError
 from forwardcheck.flows.daily import daily
 from forwardcheck.market.sources.simulated import SimulatedSource
-from forwardcheck.record.audit import audit
 from forwardcheck.record.freezing import registrations, retire
 from forwardcheck.settings import load_settings
 from forwardcheck.specs.catalog import to_toml

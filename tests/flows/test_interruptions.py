@@ -18,8 +18,8 @@ import pandas as pd
 import pytest
 from prefect import Flow, Task
 
+from forwardcheck.audit.verification import audit
 from forwardcheck.errors import ForwardcheckError
-from forwardcheck.record.audit import audit
 from forwardcheck.report.figures import Gallery
 from forwardcheck.settings import load_settings
 from forwardcheck.store.ledger import Ledger

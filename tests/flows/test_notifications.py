@@ -9,8 +9,8 @@ from prefect import get_client
 from prefect.logging.handlers import APILogHandler
 
 from forwardcheck.errors import ForwardcheckError
-from forwardcheck.record.notices import news
-from forwardcheck.record.secrets import redact
+from forwardcheck.pipeline.notices import news
+from forwardcheck.redaction import redact
 from forwardcheck.settings import load_settings
 from forwardcheck.tasks.notifying import tell
 from tests.services import web_server

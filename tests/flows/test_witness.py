@@ -6,9 +6,9 @@ from datetime import date
 
 import pytest
 
+from forwardcheck.audit.verification import audit
+from forwardcheck.audit.witness import TOKEN, WitnessError, stamp
 from forwardcheck.cache import sha256
-from forwardcheck.record.audit import audit
-from forwardcheck.record.witness import TOKEN, WitnessError, stamp
 from forwardcheck.report.pages import render
 from forwardcheck.settings import load_settings
 from forwardcheck.store.ledger import entry_key

@@ -32,7 +32,7 @@ CASES = [
 
 def forecasts(model, rows):
     proba, columns = model.predict(rows)
-    index = pd.MultiIndex.from_arrays([rows.days[rows.day], rows.tickers[rows.name]])
+    index = pd.MultiIndex.from_arrays([rows.days[rows.day], rows.tickers[rows.column]])
     return pd.DataFrame(proba, index).assign(**columns)
 
 

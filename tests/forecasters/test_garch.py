@@ -17,7 +17,7 @@ def garch():
 
 
 def of_ticker(rows, ticker):
-    return rows.take(rows.tickers[rows.name] == ticker)
+    return rows.take(rows.tickers[rows.column] == ticker)
 
 
 @pytest.mark.parametrize("ticker", ["SIM0005", HALTED, NEWCOMER])
@@ -25,7 +25,7 @@ def test_a_crash_is_the_tail_of_archs_next_day_forecast(garch, ticker):
     rows = of_ticker(later(SPEC), ticker)
     place = -1 if ticker == NEWCOMER else garch.tickers_.index(ticker)
     own = Process(*garch.processes_[place])
-    history = rows.history[RETURN][:, rows.name[0]].astype(float) / own.scale
+    history = rows.history[RETURN][:, rows.column[0]].astype(float) / own.scale
     model = arch_model(history[~np.isnan(history)], p=1, o=1, q=1, dist="t", rescale=False)
     values = [own.mean, own.omega, own.after_gain, own.after_loss - own.after_gain, own.beta, own.freedom]
     variance = model.fix(values).forecast(horizon=1, start=0).variance.to_numpy()[-10:, 0]
@@ -61,7 +61,7 @@ def test_a_short_or_flat_history_takes_the_pooled_parameters():
     rows, y = training(SPEC)
     returns = rows.history[RETURN].copy()
     returns[:, rows.tickers.get_loc("SIM0004")] = 0
-    kept = (rows.tickers[rows.name] != "SIM0005") | (rows.day > rows.day.max() - 50)
+    kept = (rows.tickers[rows.column] != "SIM0005") | (rows.day > rows.day.max() - 50)
     garch = unfitted(SPEC).fit(replace(rows, history={RETURN: returns}).take(kept), y[kept])
     assert garch.tickers_ == ["SIM0001", "SIM0002", "SIM0003"]
     assert 0.005 < garch.predict_proba(of_ticker(later(SPEC), "SIM0005"))[:, 2].mean() < 0.2

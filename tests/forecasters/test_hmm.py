@@ -19,7 +19,7 @@ def test_a_state_is_hmmlearns_posterior_of_the_days_so_far(hmm, ticker):
     reference.means_, reference.covars_ = hmm.means_, hmm.variances_
     rows = later(SPEC)
     x, column = hmm.standardised(rows)
-    own = np.flatnonzero(rows.tickers[rows.name] == ticker)
+    own = np.flatnonzero(rows.tickers[rows.column] == ticker)
     seen = x[:, column[own[0]]].astype(float)
     known = ~np.isnan(seen).any(axis=1)
     so_far = [reference.predict_proba(seen[: day + 1][known[: day + 1]])[-1] for day in rows.day[own]]

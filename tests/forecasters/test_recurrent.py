@@ -24,9 +24,9 @@ def test_a_window_holds_one_tickers_own_past():
     windows = network._windows(rows)(np.arange(len(rows))) * network.spread_ + network.centre_
     np.testing.assert_allclose(windows[:, -1], rows.matrix(network.features), atol=1e-5)
 
-    ticker, ranges = rows.tickers[rows.name], windows[..., network.features.index("range_percent")]
+    ticker, ranges = rows.tickers[rows.column], windows[..., network.features.index("range_percent")]
     reopened = np.flatnonzero((ticker == HALTED) & (rows.days[rows.day] > "2024-09-30"))[0]
-    history = rows.history["range_percent"][rows.day[reopened] - 29 :, rows.name[reopened]][:30]
+    history = rows.history["range_percent"][rows.day[reopened] - 29 :, rows.column[reopened]][:30]
     halt = np.flatnonzero(np.isnan(history))
     np.testing.assert_allclose(ranges[reopened, halt], history[halt[0] - 1], atol=1e-5)
     np.testing.assert_allclose(windows[ticker == NEWCOMER][0, 0], network.centre_)
@@ -37,7 +37,7 @@ def test_it_learns_from_earlier_days_and_keeps_its_best_epoch():
     params = {"window": 3, "units": [8], "rate": 0.05, "epochs": 60, "patience": 1, "dropout": 0}
     spec = spec_of("gru", params=params, balanced=True)
     rows, _ = training(spec)
-    fell = rows.history["total_return_1"][rows.day - 1, rows.name] < -0.01
+    fell = rows.history["total_return_1"][rows.day - 1, rows.column] < -0.01
     network = unfitted(spec).fit(rows, 2 * fell)  # class 1 is absent
     proba = network.predict_proba(rows)
     assert (proba.argmax(axis=1) == 2 * fell).mean() > 0.9

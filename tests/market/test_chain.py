@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from forwardcheck.market.chain import chain, no_bars
-from forwardcheck.market.layouts import read_bars
 from forwardcheck.market.sources.base import PRICES
+from forwardcheck.market.sources.layouts import read_bars
 
 DAYS = pd.bdate_range("2020-01-01", periods=1000).as_unit("us")
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from forwardcheck.audit.damage import inspect
+from forwardcheck.audit.verification import audit
 from forwardcheck.engine.forecasting import forecast
-from forwardcheck.record.audit import audit
-from forwardcheck.record.damage import inspect
 from forwardcheck.record.forecasts import read_fit, stored_dataset
 from forwardcheck.record.freezing import registrations
 from forwardcheck.record.markets import read_market

@@ -10,7 +10,7 @@ from forwardcheck.report.claims import _lead
 from forwardcheck.report.figures import Gallery
 from forwardcheck.report.tables import Cell, by_subject
 from forwardcheck.specs.catalog import load_spec
-from forwardcheck.specs.schema import ClaimSpec
+from forwardcheck.specs.claims import ClaimSpec
 from tests.support import exported, ledger_at
 
 

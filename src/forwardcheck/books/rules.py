@@ -11,7 +11,7 @@ from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.books.simulator import Orders
 from forwardcheck.features import windows
 from forwardcheck.market.panel import Panel
-from forwardcheck.specs.schema import BookSpec
+from forwardcheck.specs.books import BookSpec
 
 LIQUIDITY_DAYS = 21
 

@@ -11,7 +11,8 @@ from forwardcheck.books.rules import Signals, book_orders, equal_weight
 from forwardcheck.books.simulator import DUST, Orders, quote, simulate, trades
 from forwardcheck.market.panel import Panel
 from forwardcheck.specs.book_ids import BENCHMARK, MATCHED, book_id, equal_weight_id, is_tradable
-from forwardcheck.specs.schema import Fill, Spec
+from forwardcheck.specs.fields import Fill
+from forwardcheck.specs.schema import Spec
 
 KEYS = {"book": "str", "date": "datetime64[us]"}
 BOOK_TYPES = {

@@ -12,7 +12,8 @@ import pandas as pd
 
 from forwardcheck.arrays import Floats, Mask
 from forwardcheck.market.panel import Panel
-from forwardcheck.specs.schema import CostSpec, Fill
+from forwardcheck.specs.books import CostSpec
+from forwardcheck.specs.fields import Fill
 
 BASIS_POINT = 1e-4
 DUST = 1e-12  # of a book's value: a smaller trade is rounding error, not a fill

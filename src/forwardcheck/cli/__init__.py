@@ -42,7 +42,7 @@ def main() -> None:
     try:
         app()
     except ForwardcheckError as error:
-        from forwardcheck.record.secrets import message_of
+        from forwardcheck.redaction import message_of
 
         sys.exit(f"Error: {message_of(error)}")
     except OSError as error:

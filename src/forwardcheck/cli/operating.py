@@ -23,7 +23,7 @@ def serve(
     exit_on_sigterm()
     with prefect_server(port) as connect:
         from forwardcheck.deployments import serve as serving
-        from forwardcheck.record.plan import plan_run
+        from forwardcheck.pipeline.plan import plan_run
         from forwardcheck.settings import load_settings
         from forwardcheck.tasks.notifying import failure_told
 
@@ -44,7 +44,7 @@ def verify(
     root: Annotated[Path | None, typer.Option(help="The time-stamping authority's root, as PEM.")] = None,
 ) -> None:
     """Audit a store: its chain, objects, metrics and tokens. Exits with 1 on any fault."""
-    from forwardcheck.record.audit import audit
+    from forwardcheck.audit.verification import audit
     from forwardcheck.report.pages import render
     from forwardcheck.settings import load_settings
 

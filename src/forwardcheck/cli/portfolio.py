@@ -23,8 +23,8 @@ def portfolio(
     """Report the risk of your own holdings. Nothing is written to the store."""
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out}: --out must end in .html.")
-    from forwardcheck.market.cells import Spelling
     from forwardcheck.portfolio.holdings import read_holdings
+    from forwardcheck.readers.cells import Spelling
     from forwardcheck.record.opening import existing_ledger, frozen_suites
     from forwardcheck.settings import load_settings
 

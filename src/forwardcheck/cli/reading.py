@@ -15,8 +15,8 @@ from forwardcheck.errors import InputError, StoreError
 
 def status(store: StoreOption = None, as_json: JsonOption = False) -> None:
     """Freshness, verdicts and today's alerts. Exits with 1 when the record is stale."""
-    from forwardcheck.record.status import status as read_status
     from forwardcheck.report.pages import render
+    from forwardcheck.results.status import status as read_status
 
     standing = read_status(ledger_of(store))
     typer.echo(json.dumps(standing, indent=2) if as_json else render("status.txt", summary=standing))
@@ -55,8 +55,8 @@ def export(
     if out and out.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"{out}: --out must end in .csv or .parquet.")
     ledger = ledger_of(store)
-    from forwardcheck.record.export import export_table
     from forwardcheck.report.files import write_csv, write_table
+    from forwardcheck.results.export import export_table
 
     rows = export_table(ledger, table, spec)
     if out:

@@ -70,8 +70,8 @@ def _run_flow(
     accept: str | None = None,
 ) -> None:
     with prefect_server() as connect:
-        from forwardcheck.record.plan import plan_run
-        from forwardcheck.record.status import status
+        from forwardcheck.pipeline.plan import plan_run
+        from forwardcheck.results.status import status
         from forwardcheck.settings import load_settings
         from forwardcheck.tasks.notifying import failure_told
 

@@ -15,17 +15,12 @@ from forwardcheck.forecasters.base import Rows
 from forwardcheck.labels import build_label
 from forwardcheck.market.market import Market
 from forwardcheck.market.panel import Panel
-from forwardcheck.market.universe import choose_universes, universe_mask
+from forwardcheck.market.studied import studied_panel
 from forwardcheck.specs.schema import Spec
-from forwardcheck.threads import in_pairs
+from forwardcheck.threads import on_two_threads
 
 POOLED = ""  # the row of a thresholds table that serves names without thresholds of their own
 START_SLACK = pd.Timedelta(days=10)
-
-
-def spec_panel(spec: Spec, market: Market) -> Panel:
-    panel = market.panel(spec.benchmark).since(pd.Timestamp(spec.history_start))
-    return panel.only(spec.universe.tickers) if spec.universe.tickers else panel
 
 
 def threshold_columns(spec: Spec) -> list[str]:
@@ -38,13 +33,10 @@ class Dataset:
     ) -> None:
         """`universes` holds the years that are already settled."""
         self.spec, self.modules = spec, modules
-        self.panel = spec_panel(spec, market)
+        self.panel, self.universes = studied_panel(spec, market, universes)
         self.label = build_label(spec.label)
         _require_history(spec, self.panel)
-        self.universes = choose_universes(spec.universe, self.panel, market.listing, universes)
-        self.in_universe: Mask = universe_mask(
-            spec.universe, self.panel, market.listing, self.universes
-        ).to_numpy()
+        self.in_universe: Mask = self.panel.universe.to_numpy()
         built = [forecasters.build(spec, entry, modules) for entry in spec.forecasters.values()]
         self.feature_names = tuple(dict.fromkeys(name for each in built for name in each.features))
         for name in self.feature_names:
@@ -59,7 +51,7 @@ class Dataset:
     @cached_property
     def history(self) -> dict[str, Floats]:
         compute = partial(features.compute, panel=self.panel, modules=self.modules)
-        frames = in_pairs(compute, self.feature_names)
+        frames = on_two_threads(compute, self.feature_names)
         return {name: frame.to_numpy() for name, frame in zip(self.feature_names, frames, strict=True)}
 
     @cached_property
@@ -108,7 +100,7 @@ class Dataset:
         """A fold's resolved rows and their classes. The rows do not carry their outcomes."""
         span = self.panel.days.slice_indexer(fold.first, fold.last)
         rows = self.rows(span, self.labelled(span), thresholds)
-        return rows, self.label.classify(self.outcomes[rows.day, rows.name], rows.thresholds)
+        return rows, self.label.classify(self.outcomes[rows.day, rows.column], rows.thresholds)
 
     def forecast_rows(
         self,
@@ -131,7 +123,7 @@ class Dataset:
             days=self.panel.days[: span.stop],
             tickers=self.panel.tickers,
             day=day,
-            name=name,
+            column=name,
             thresholds=by_ticker[name],
             label=self.label,
             outcomes=self.outcomes[day, name] if with_outcomes else None,

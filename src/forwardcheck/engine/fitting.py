@@ -20,7 +20,7 @@ from forwardcheck.evaluation.metrics import measure
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.forecasters.calibration import calibrate, learn_calibration
 from forwardcheck.specs.schema import ForecasterSpec
-from forwardcheck.threads import in_pairs
+from forwardcheck.threads import on_two_threads
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def fit(dataset: Dataset, day: pd.Timestamp, cache: Cache, gates: bool = True) -
     training, absent = Training(dataset, day, cache), forecasters.left_out(spec)
     entries = {name: entry for name, entry in spec.forecasters.items() if name not in absent}
     thresholds = training.thresholds
-    models = in_pairs(partial(training.finished, gates=gates), entries.values())
+    models = on_two_threads(partial(training.finished, gates=gates), entries.values())
     return Fit(day, thresholds, dict(zip(entries, models, strict=True)))
 
 
@@ -76,7 +76,7 @@ class Training:
     def examples(self) -> tuple[Rows, Integers]:
         return self.dataset.training_rows(self.day, self.thresholds)
 
-    def plain(self, entry: ForecasterSpec) -> bytes:
+    def untuned(self, entry: ForecasterSpec) -> bytes:
         """`entry` as it stands: no tuning, calibration or gate."""
         spec, (rows, y) = self.dataset.spec, self.examples
         forecaster = forecasters.build(spec, entry, self.dataset.modules)
@@ -101,7 +101,7 @@ class Training:
     def finished(self, entry: ForecasterSpec, gates: bool) -> bytes:
         quantile = self.dataset.spec.gate_quantile if gates else None
         if not (entry.grid or entry.calibration or quantile):
-            return self.plain(entry)
+            return self.untuned(entry)
         candidates = [
             entry.model_copy(update={"params": entry.params | dict(zip(entry.grid, values, strict=True))})
             for values in itertools.product(*entry.grid.values())
@@ -110,7 +110,7 @@ class Training:
         if entry.grid or entry.calibration:
             self._require_every_class(entry, trials[0][1].y)
         best, held_out = max(trials, key=lambda trial: self._merit(trial[1])) if entry.grid else trials[0]
-        model, score = self._load(self.plain(best), best), held_out.score
+        model, score = self._load(self.untuned(best), best), held_out.score
         if entry.calibration:
             model = replace(
                 model, calibration=learn_calibration(entry.calibration, held_out.proba, held_out.y)
@@ -134,7 +134,7 @@ class Training:
     def _out_of_fold(self, entry: ForecasterSpec) -> OutOfFold:
         parts = []
         for earlier, rows, y in self._inner:
-            model = self._load(earlier.plain(entry), entry)
+            model = self._load(earlier.untuned(entry), entry)
             proba, columns = model.predict(rows)
             parts.append((rows.days[rows.day], y, proba, columns["score"], np.full(len(y), model.prior)))
         return OutOfFold(*map(np.concatenate, zip(*parts, strict=True)))
@@ -157,7 +157,7 @@ class Training:
 
 def _digest(rows: Rows, y: Integers, features: tuple[str, ...]) -> str:
     """Covers all that a forecaster can read, and no ticker that it cannot: those may come from later days."""
-    used, name = np.unique(rows.name, return_inverse=True)
+    used, name = np.unique(rows.column, return_inverse=True)
     digest = hashlib.sha256(repr((features, list(rows.tickers[used]), rows.label)).encode())
     histories = (rows.history[feature][:, used] for feature in features)
     for part in itertools.chain(

@@ -44,7 +44,7 @@ def forecast_frame(spec: Spec, name: str, model: Model, rows: Rows) -> pd.DataFr
         {
             "forecaster": pd.Categorical.from_codes(np.zeros(len(rows), int), [name]),
             "date": rows.days[rows.day],
-            "ticker": pd.Categorical.from_codes(rows.name, rows.tickers.rename(None)),
+            "ticker": pd.Categorical.from_codes(rows.column, rows.tickers.rename(None)),
             **{key: values.astype(np.float32) for key, values in numbers.items()},
             "predicted": pd.Categorical.from_codes(proba.argmax(axis=1), spec.label.classes),
             **{key: values.astype(np.float32) for key, values in (columns | constants).items()},

@@ -7,7 +7,8 @@ import pandas as pd
 
 from forwardcheck.books import at_equal_exposure, is_tradable, side_by_side
 from forwardcheck.evaluation.sequence import Constants, long_run_variance
-from forwardcheck.specs.schema import ClaimSpec, Spec
+from forwardcheck.specs.claims import ClaimSpec
+from forwardcheck.specs.schema import Spec
 
 TOP_SHARE = 0.05
 MIN_STUDY_DAYS = 1000

@@ -1,12 +1,24 @@
 """Whether each of a spec's claims is settled, on all days and on live days alone."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from forwardcheck.evaluation.claims import GRADES, claim_grades, daily_values, forecast_grades
+from forwardcheck.evaluation.bootstrap import day_weights, interval
+from forwardcheck.evaluation.claims import (
+    GRADES,
+    claim_grades,
+    daily_differences,
+    daily_values,
+    forecast_grades,
+)
+from forwardcheck.evaluation.metrics import point_values, resampled_values
 from forwardcheck.evaluation.sequence import Constants, confidence_sequence, days_needed
+from forwardcheck.evaluation.tally import Tally
+from forwardcheck.specs.claims import ClaimSpec
 from forwardcheck.specs.schema import Spec
 
 INTERVAL_TYPES = dict.fromkeys(["estimate", "low", "high"], "float64")
@@ -21,7 +33,9 @@ VERDICT_TYPES = {
 }
 
 
-def judge(spec: Spec, forecasts: pd.DataFrame, books: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+def judge(
+    spec: Spec, forecasts: pd.DataFrame, books: pd.DataFrame, tallies: Mapping[str, Tally]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The verdicts as they stand, and each claim's interval over all days as it stood on each of them."""
     grades = forecast_grades(forecasts)
     verdicts, paths = [], [pd.DataFrame(columns=list(PATH_TYPES)).astype(PATH_TYPES)]
@@ -36,8 +50,13 @@ def judge(spec: Spec, forecasts: pd.DataFrame, books: pd.DataFrame) -> tuple[pd.
         differences = values["difference"].dropna()
         intervals = confidence_sequence(differences.to_numpy(float), constants)
         paths.append(pd.DataFrame({"claim": name, "date": differences.index, **intervals._asdict()}))
+    table = pd.DataFrame(verdicts, columns=list(VERDICT_TYPES)).astype(VERDICT_TYPES)
+    table = table.assign(so_far_low=np.nan, so_far_high=np.nan)
+    for row, name in table.loc[table["scope"] == "all", "claim"].items():
+        for column, value in _so_far(spec, spec.claims[name], forecasts, books, tallies).items():
+            table.loc[row, column] = value
     return (
-        pd.DataFrame(verdicts, columns=list(VERDICT_TYPES)).astype(VERDICT_TYPES),
+        table,
         pd.concat(paths, ignore_index=True).astype(PATH_TYPES),
     )
 
@@ -58,3 +77,24 @@ def _standing(days: pd.DataFrame, constants: Constants | None) -> dict[str, Any]
         "subject_value": days["subject"].mean(),
         "against_value": days["against"].mean(),
     } | {f"days_{grade}": (days["grade"] == grade).sum() for grade in GRADES}
+
+
+def _so_far(
+    spec: Spec, claim: ClaimSpec, forecasts: pd.DataFrame, books: pd.DataFrame, by_name: Mapping[str, Tally]
+) -> dict[str, float]:
+    found: dict[str, float] = {}
+    if claim.measure != "average_precision":
+        differences = daily_differences(spec, claim, forecasts, books).to_numpy()
+        draws = day_weights(len(differences), spec.label.horizon) @ differences / max(len(differences), 1)
+    else:
+        sides = [by_name.get(name) for name in (claim.subject, claim.against)]
+        tallies = [tally for tally in sides if tally and len(tally.days)]
+        if len(tallies) < 2:
+            return found
+        shared = [
+            (tally, tally.days.isin(tallies[0].days.intersection(tallies[1].days))) for tally in tallies
+        ]
+        own, other = (float(point_values(*side)[claim.measure]) for side in shared)
+        found = {"estimate": own - other, "subject_value": own, "against_value": other}
+        draws = np.subtract(*(resampled_values(*side, spec.label.horizon)[claim.measure] for side in shared))
+    return found | dict(zip(["so_far_low", "so_far_high"], interval(draws), strict=True))

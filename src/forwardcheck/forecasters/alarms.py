@@ -10,7 +10,7 @@ from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters import storage
 from forwardcheck.forecasters.base import Forecaster, Rows
 from forwardcheck.forecasters.baselines import Rule
-from forwardcheck.specs.schema import Name, Part, Share
+from forwardcheck.specs.fields import Name, Part, Share
 
 PERCENTILES = np.linspace(0, 1, 1001)
 

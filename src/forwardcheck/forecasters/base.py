@@ -11,7 +11,8 @@ from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.labels.base import Label
 from forwardcheck.labels.forward_volatility import ForwardVolatility
 from forwardcheck.labels.next_day_state import NextDayState
-from forwardcheck.specs.schema import ForecasterSpec, Part
+from forwardcheck.specs.fields import Part
+from forwardcheck.specs.schema import ForecasterSpec
 
 ROW_OPTIONS = ("prune", "winsorise", "signed_log", "balanced", "smote")
 
@@ -24,7 +25,7 @@ class Rows:
     days: pd.DatetimeIndex
     tickers: pd.Index  # differs between runs: keep per-ticker state by name, not by position
     day: Integers  # each row's position in `days`
-    name: Integers  # and in `tickers`
+    column: Integers  # and in `tickers`
     thresholds: Floats  # rows x (classes - 1)
     label: Label
     outcomes: Floats | None = None  # rows x parts, on training rows only
@@ -41,13 +42,13 @@ class Rows:
         return cast("NextDayState | ForwardVolatility", self.label).spec.horizon
 
     def matrix(self, features: Sequence[str]) -> Floats:
-        return np.column_stack([self.history[feature][self.day, self.name] for feature in features])
+        return np.column_stack([self.history[feature][self.day, self.column] for feature in features])
 
     def take(self, which: Integers | Mask) -> "Rows":
         return replace(
             self,
             day=self.day[which],
-            name=self.name[which],
+            column=self.column[which],
             thresholds=self.thresholds[which],
             outcomes=None if self.outcomes is None else self.outcomes[which],
         )

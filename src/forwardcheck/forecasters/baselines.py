@@ -6,7 +6,7 @@ import numpy as np
 
 from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import ROW_OPTIONS, Forecaster, Rows
-from forwardcheck.specs.schema import Part, Share
+from forwardcheck.specs.fields import Part, Share
 
 
 class BaseRate(Forecaster):

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.forecasters.base import ROW_OPTIONS, Forecaster, Rows
 from forwardcheck.labels.next_day_state import CRASH, HIGH_VOL
-from forwardcheck.specs.schema import Part, Share
+from forwardcheck.specs.fields import Part, Share
 
 LEAST_VOLATILITY = 0.01  # a pinned price would otherwise be an outlier without bound
 LEAST_THRESHOLD = 1e-4

@@ -16,7 +16,7 @@ from scipy.linalg import helmert
 
 from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.tabular import Tabular
-from forwardcheck.specs.schema import Part
+from forwardcheck.specs.fields import Part
 
 BINS = 64
 TREES_PER_SAMPLE = 10  # XGBoost's own `subsample` skips no work, so rows are drawn outside it

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import ROW_OPTIONS, Forecaster, Rows
 from forwardcheck.labels.next_day_state import CRASH, HIGH_VOL
-from forwardcheck.specs.schema import Part
+from forwardcheck.specs.fields import Part
 
 EDGE = 1e-9
 
@@ -41,7 +41,7 @@ class Garch(Forecaster):
         returns = pd.Series(rows.matrix(self.features)[:, 0], dtype=float)
         found = {
             str(rows.tickers[name]): process
-            for name, own in returns.groupby(rows.name)
+            for name, own in returns.groupby(rows.column)
             if len(own) >= self.params.min_rows and (process := _estimate(own.to_numpy()))
         }
         if not found:
@@ -61,7 +61,7 @@ class Garch(Forecaster):
         return np.column_stack([(1 - crash[:, None]) * self.wide_.predict_proba(_odds(crash)), crash])
 
     def _crash(self, rows: Rows) -> Floats:
-        used, column = np.unique(rows.name, return_inverse=True)
+        used, column = np.unique(rows.column, return_inverse=True)
         table = self.processes_[pd.Index(self.tickers_).get_indexer(rows.tickers[used])]
         returns = rows.history[self.features[0]][:, used]
         variance = _next_variance(returns, Process(*table.T))[rows.day, column]

@@ -10,7 +10,7 @@ from scipy.cluster.vq import kmeans2
 from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.forecasters.sequential import Sequential
-from forwardcheck.specs.schema import Part
+from forwardcheck.specs.fields import Part
 
 TOLERANCE = 1e-3  # the gain in log-likelihood per row at which the fit stops
 TINY = 1e-300

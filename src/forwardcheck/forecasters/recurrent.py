@@ -13,7 +13,7 @@ from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.forecasters.preparation import class_weights
 from forwardcheck.forecasters.sequential import Sequential
-from forwardcheck.specs.schema import Part, Share
+from forwardcheck.specs.fields import Part, Share
 
 # Always padded to this size: one compilation, and the same arithmetic however many rows are asked for.
 FORECAST_BATCH = 512

@@ -19,7 +19,7 @@ class Sequential(Prepared):
 
     def standardised(self, rows: Rows) -> tuple[Floats, Integers]:
         """days x the rows' own tickers x features, with NaN gaps, and each row's column in it."""
-        used, column = np.unique(rows.name, return_inverse=True)
+        used, column = np.unique(rows.column, return_inverse=True)
         raw = np.stack([rows.history[feature][:, used] for feature in self.features], axis=-1)
         x = prepare(raw, self.preparation_)
         x -= self.centre_

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.forecasters.preparation import Prepared, class_weights, prepare
-from forwardcheck.specs.schema import Part
+from forwardcheck.specs.fields import Part
 
 
 class Tabular(Prepared):

@@ -29,6 +29,7 @@ class Panel:
     dollar_volume: pd.DataFrame
     payout: pd.DataFrame  # on the day a name is gone, what a holder gets per unit of its last close
     member: pd.DataFrame
+    universe: pd.DataFrame  # those that a spec studies on each day; until one is chosen, the members
     seasoned: pd.DataFrame  # False for a year after a symbol returns, while windows span two companies
     benchmark: str | None = None
 
@@ -140,6 +141,7 @@ def build_panel(
         dollar_volume=usable("dollar_volume"),
         payout=frame(Grid(gone, days, tickers).spread(gone["value"])),
         member=member,
+        universe=member,
         seasoned=relisted.ffill(limit=YEAR).isna(),
         benchmark=benchmark,
     )

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from forwardcheck.market.cells import read_numbers, read_text, refuse_any
 from forwardcheck.market.sources.base import PRICES
-from forwardcheck.market.tables import DATE, TICKER, UNSETTLED, Column, Spelling, naming, read_table
+from forwardcheck.readers.cells import read_numbers, read_text, refuse_any
+from forwardcheck.readers.tables import DATE, TICKER, UNSETTLED, Column, Spelling, naming, read_table
 from forwardcheck.tickers import canonical_ticker
 
 SETTLEMENT_TYPES = {

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.errors import InputError
-from forwardcheck.market.cells import CURRENCY, Spelling, read_numbers, read_text, refuse_any
-from forwardcheck.market.sheets import Sheet
-from forwardcheck.market.tables import (
+from forwardcheck.portfolio.lines import ROUNDING, SIZES, positions
+from forwardcheck.readers.cells import CURRENCY, Spelling, read_numbers, read_text, refuse_any
+from forwardcheck.readers.sheets import Sheet
+from forwardcheck.readers.tables import (
     TICKER,
     UNSETTLED,
     Column,
@@ -20,7 +21,6 @@ from forwardcheck.market.tables import (
     plain,
     read_columns,
 )
-from forwardcheck.portfolio.lines import ROUNDING, SIZES, positions
 
 CASH = "CASH"
 SYMBOL = r"\^?[A-Z0-9]{1,12}([.=-][A-Z0-9]{1,4}){0,2}"

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.errors import InputError
-from forwardcheck.market.cells import refuse_any
+from forwardcheck.readers.cells import refuse_any
 
 SIZES = ["value", "weight", "shares"]
 ROUNDING = 0.005  # of the whole

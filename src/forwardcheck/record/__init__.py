@@ -1,1 +1,1 @@
-"""The forward record: what a store's ledger says, and the steps that extend it."""
+"""The ledger's typed entries, and what they add up to."""

@@ -18,13 +18,17 @@ from forwardcheck.store.ledger import Entry, Ledger
 from forwardcheck.store.tables import read_latest, read_parts, read_table, to_parquet
 
 
-def stored_dataset(ledger: Ledger, spec: Spec, market: Market, modules: Collection[str]) -> Dataset:
-    """A dataset that keeps every universe which the store has already used."""
+def stored_universes(ledger: Ledger, spec: Spec, market: Market) -> pd.DataFrame | None:
+    """The years' names that the store has already used, under today's symbols."""
     universes = read_latest(ledger, "universes.parquet", spec.name)
     if universes is not None:
         chosen_on = pd.to_datetime(universes["year"].astype(str))
         universes["ticker"] = current_tickers(universes["ticker"], chosen_on, market.settlements)
-    return Dataset(spec, market, modules, universes)
+    return universes
+
+
+def stored_dataset(ledger: Ledger, spec: Spec, market: Market, modules: Collection[str]) -> Dataset:
+    return Dataset(spec, market, modules, stored_universes(ledger, spec, market))
 
 
 def due_folds(ledger: Ledger, spec: Spec, market: Market, until: pd.Timestamp | None) -> list[Fold]:

@@ -14,7 +14,7 @@ from forwardcheck.market.panel import YEAR
 from forwardcheck.report.figures import INK, MODEL_COLOURS, Gallery, Plot, date_ticks
 from forwardcheck.report.wording import number
 from forwardcheck.specs.book_ids import MATCHED
-from forwardcheck.specs.schema import ClaimSpec
+from forwardcheck.specs.claims import ClaimSpec
 
 # What each side's value is called, its format, and the format of a lead.
 UNITS = {

@@ -12,16 +12,16 @@ from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.evaluation.metrics import METRIC_COLUMNS
 from forwardcheck.evaluation.verdicts import VERDICT_TYPES
 from forwardcheck.market.market import Market
+from forwardcheck.record.code import changed_code
 from forwardcheck.record.freezing import registrations
-from forwardcheck.record.replay import changed_code
-from forwardcheck.record.results import assess
-from forwardcheck.record.status import SUMMARY
 from forwardcheck.report.claims import claim_plot
 from forwardcheck.report.data import data_section
 from forwardcheck.report.figures import Gallery
 from forwardcheck.report.pages import render
 from forwardcheck.report.sections import book_blocks, fallback_share, forecast_block, rankings
 from forwardcheck.report.summary import summarise
+from forwardcheck.results.assessing import assess
+from forwardcheck.results.status import SUMMARY
 from forwardcheck.store.ledger import Ledger
 from forwardcheck.store.tables import read_latest, to_parquet
 

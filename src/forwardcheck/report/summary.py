@@ -9,8 +9,8 @@ from forwardcheck import forecasters
 from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.evaluation.claims import GRADES
 from forwardcheck.market.market import Market
+from forwardcheck.record.coverage import coverage, live_days
 from forwardcheck.record.freezing import Registration
-from forwardcheck.record.witness import coverage, live_days
 from forwardcheck.report.claims import claim_rows
 from forwardcheck.report.data import stale_membership, unavailable_by_year
 from forwardcheck.report.today import today

@@ -48,5 +48,5 @@ def find_groups(dataset: Dataset, fold: Fold, count: int) -> Groups:
     return Groups(
         metric_rows(GROUPS, table.rename(label).to_dict("index")),
         x.groupby(group).median().rename(label).T,
-        pd.Series(rows.tickers[rows.name[last]]).groupby(group[last]).agg(", ".join).rename(label),
+        pd.Series(rows.tickers[rows.column[last]]).groupby(group[last]).agg(", ".join).rename(label),
     )

@@ -39,7 +39,7 @@ def _losses(base: Run, name: str, fold: Fold) -> pd.Series:
 
     def shuffled(feature: str) -> Rows:
         # All the fold's cells move, not just the sample's: some forecasters read the days before a row.
-        values, cells = rows.history[feature].copy(), (held_out.day, held_out.name)
+        values, cells = rows.history[feature].copy(), (held_out.day, held_out.column)
         values[cells] = random.permutation(values[cells])
         return replace(rows, history={**rows.history, feature: values})
 

@@ -26,9 +26,9 @@ def sample_metrics(dataset: Dataset) -> pd.DataFrame:
     found = {}
     for kind, cells in kinds.items():
         rows = dataset.rows(span, cells, thresholds)
-        y = dataset.label.classify(dataset.outcomes[rows.day, rows.name], rows.thresholds)
+        y = dataset.label.classify(dataset.outcomes[rows.day, rows.column], rows.thresholds)
         shares = np.bincount(y, minlength=rows.classes) / (len(y) or np.nan)
-        found[kind] = {"rows": len(y), "names": len(np.unique(rows.name))} | {
+        found[kind] = {"rows": len(y), "names": len(np.unique(rows.column))} | {
             f"{name}_share": share for name, share in zip(spec.label.classes, shares, strict=True)
         }
     return metric_rows(TRAINING, found)

@@ -4,20 +4,13 @@ import json
 from datetime import date, timedelta
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from forwardcheck.cache import sha256
 from forwardcheck.specs.book_ids import BENCHMARK, MATCHED, book_id, equal_weight_id
-from forwardcheck.tickers import canonical_ticker
-
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
-Ticker = Annotated[str, AfterValidator(canonical_ticker)]
-Share = Annotated[float, Field(gt=0, lt=1)]
-Fill = Literal["same_close", "next_open", "next_close"]
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+from forwardcheck.specs.books import BookSpec, CostSpec
+from forwardcheck.specs.claims import ClaimSpec
+from forwardcheck.specs.fields import Name, Part, Share, Ticker
 
 
 class UniverseSpec(Part):
@@ -101,40 +94,6 @@ class StudySpec(Part):
     groups: int | None = Field(None, ge=2, le=20)  # K-Means clusters of the forecasters' features
 
 
-class BookSpec(Part):
-    """`gate` holds every name but those scored above the gate; `hold_class` holds one predicted class."""
-
-    rule: Literal["gate", "hold_class"]
-    fills: tuple[Fill, ...] = Field(("next_open",), min_length=1)
-    halve_on: str | None = None  # gate: this predicted class halves a held position and blocks a new one
-    hold: str | None = None  # hold_class
-    max_weight: float = Field(1.0, gt=0, le=1)
-    min_dollar_volume: float = Field(0.0, ge=0)  # liquidity screen
-
-
-class CostSpec(Part):
-    per_share: float = Field(0.004, ge=0)
-    fallback_bps: float = Field(0.5, ge=0)  # commission where as-traded prices are unknown
-    slippage_bps: float = Field(0.0, ge=0)
-
-
-class ClaimSpec(Part):
-    """That `subject` does better than `against`: two forecasters, or two books."""
-
-    text: str
-    measure: Literal["top_hits", "brier", "accuracy", "average_precision", "return", "variance"]
-    subject: str
-    against: str
-    source_says: Literal["yes", "no", "untested"] = "untested"
-    published: str = ""
-    variance: float | None = Field(None, gt=0)  # V0 and g of the verdict, from `study`
-    skewness: float = 0.0
-
-    @property
-    def of_books(self) -> bool:
-        return self.measure in ("return", "variance")
-
-
 class PublishedSpec(Part):
     """The source's figures on one sample, by subject and metric."""
 
@@ -174,11 +133,8 @@ class Spec(Part):
         if self.start and self.start >= self.cutoff:
             raise ValueError("start must be before the cutoff")
         for name, book in self.books.items():
-            if book.rule == "gate" and self.gate_quantile is None:
-                raise ValueError(f"books.{name} needs the spec's gate_quantile")
-            named = [book.hold] if book.rule == "hold_class" else list(filter(None, [book.halve_on]))
-            if not set(named) <= set(self.label.classes):
-                raise ValueError(f"books.{name} must name one of the classes {', '.join(self.label.classes)}")
+            if lack := book.lacks(self.label.classes, self.gate_quantile):
+                raise ValueError(f"books.{name} {lack}")
         for name, claim in self.claims.items():
             kind, known = ("books", self.book_ids) if claim.of_books else ("forecasters", self.forecasters)
             for side in (claim.subject, claim.against):

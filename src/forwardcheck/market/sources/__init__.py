@@ -25,8 +25,8 @@ def open_source(location: str, settings: "Settings") -> Source:
             raise InputError(f"{location}: the number of tickers must be 1 to 9999, as in simulated:50.")
         return SimulatedSource(tickers=int(size[1])) if size[1] else SimulatedSource()
     if location and (path := Path(location).expanduser()).exists():
-        from forwardcheck.market.cells import Spelling
         from forwardcheck.market.sources.folder import FolderSource
+        from forwardcheck.readers.cells import Spelling
 
         return FolderSource(path, Spelling.of(settings))
     if re.fullmatch(r"[\w.]{2,}:\w+", location):

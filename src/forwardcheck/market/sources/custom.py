@@ -8,9 +8,9 @@ import pandas as pd
 
 from forwardcheck import plugins
 from forwardcheck.errors import ForwardcheckError, SourceError
-from forwardcheck.market.cells import read_text, refuse_any
-from forwardcheck.market.dates import read_dates
 from forwardcheck.market.sources.base import BAR_COLUMNS, OPTIONAL_COLUMNS, Listing, Request
+from forwardcheck.readers.cells import read_text, refuse_any
+from forwardcheck.readers.dates import read_dates
 from forwardcheck.tickers import canonical_ticker
 
 TABLES = {

@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from forwardcheck.errors import InputError
-from forwardcheck.market.cells import Spelling, refuse_any
-from forwardcheck.market.layouts import read_bars
-from forwardcheck.market.sheets import MAX_BYTES, SUFFIXES, table_name
 from forwardcheck.market.sources.base import Listing, Request
-from forwardcheck.market.tables import DATE, TICKER, UNSETTLED, Column, naming, plain, read_table
+from forwardcheck.market.sources.layouts import read_bars
+from forwardcheck.readers.cells import Spelling, refuse_any
+from forwardcheck.readers.sheets import MAX_BYTES, SUFFIXES, table_name
+from forwardcheck.readers.tables import DATE, TICKER, UNSETTLED, Column, naming, plain, read_table
 
 MEMBERSHIP = [
     TICKER,

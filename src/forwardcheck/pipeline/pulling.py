@@ -8,13 +8,13 @@ import pandas as pd
 
 from forwardcheck import clock
 from forwardcheck.errors import SourceError
-from forwardcheck.market.cells import Spelling
 from forwardcheck.market.chain import NO_OVERLAP, chain
 from forwardcheck.market.market import Market
 from forwardcheck.market.settlements import read_settlements
 from forwardcheck.market.sources.base import Listing, Request, Source
+from forwardcheck.pipeline.update import Update
+from forwardcheck.readers.cells import Spelling
 from forwardcheck.record.markets import LISTING_TABLES, merged
-from forwardcheck.record.update import Update
 from forwardcheck.settings import Settings
 from forwardcheck.specs.schema import Spec
 

@@ -10,10 +10,11 @@ from forwardcheck.engine.fingerprint import fingerprint
 from forwardcheck.engine.fitting import Fit, fit
 from forwardcheck.engine.forecasting import forecast
 from forwardcheck.errors import InputError, SpecError
+from forwardcheck.record.code import changed_code, stamped_entries
 from forwardcheck.record.forecasts import fit_entries, fit_objects, stored_dataset
 from forwardcheck.record.freezing import registrations
 from forwardcheck.record.markets import read_market
-from forwardcheck.record.results import assess
+from forwardcheck.results.assessing import assess
 from forwardcheck.specs.schema import Spec
 from forwardcheck.store.ledger import Entry, Ledger
 from forwardcheck.store.tables import read_table
@@ -21,23 +22,12 @@ from forwardcheck.store.tables import read_table
 TOLERANCE = 1e-4  # relative and absolute: above floating-point noise, below anything that a report prints
 
 
-def changed_code(ledger: Ledger, spec: Spec, modules: Collection[str]) -> dict[str, list[str | None]]:
-    """What differs from the code of the spec's last entry: name -> [then, now]."""
-    stamped, now = _stamped(ledger, spec), fingerprint(modules)
-    then = stamped[-1].details["code"] if stamped else now
-    return {
-        name: [then.get(name), now.get(name)]
-        for name in sorted(then | now)
-        if then.get(name) != now.get(name)
-    }
-
-
 def hold_code(ledger: Ledger, spec: Spec, modules: Collection[str], accept: str | None) -> None:
     """Records new code that behaves as the old did, or whose change the user accepts. Stops any other."""
     changed, last = changed_code(ledger, spec, modules), ledger.find("forecast", spec.name)[-1]
     refit, moved = replay_day(ledger, spec, pd.Timestamp(last.details["last"]), modules)
     # Not simply the latest report: a run that stopped the spec made that one, with the new code.
-    held = _stamped(ledger, spec)[-1].details["code"]
+    held = stamped_entries(ledger, spec)[-1].details["code"]
     if reports := [entry for entry in ledger.find("report") if entry.details.get("code") == held]:
         moved += replay_metrics(ledger.as_of(reports[-1]), spec)
     if moved and not accept:
@@ -56,10 +46,6 @@ def hold_code(ledger: Ledger, spec: Spec, modules: Collection[str], accept: str 
     # The refit serves from here on: no replay has shown what the new code makes of the old models.
     folder = f"forecasts/{spec.name}/{last.details['last']}"
     ledger.commit("code", details, spec=spec.name, folder=folder, objects=fit_objects(refit))
-
-
-def _stamped(ledger: Ledger, spec: Spec) -> list[Entry]:
-    return [entry for entry in ledger.find(spec=spec.name) if "code" in entry.details]
 
 
 def issuing_entry(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> Entry:

@@ -6,7 +6,7 @@ import pytest
 
 from forwardcheck.errors import InputError
 from forwardcheck.market.chain import chain, no_bars
-from forwardcheck.market.layouts import read_bars
+from forwardcheck.market.sources.layouts import read_bars
 
 HEADER = "Date,Open,High,Low,Close,Volume"
 ONE_BAR = f"{HEADER}\n2024-01-31,10,12,9,11,1500\n"

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from forwardcheck.errors import InputError
-from forwardcheck.market import sheets
-from forwardcheck.market.tables import DATE, TICKER, Column, Spelling, read_table
+from forwardcheck.readers import sheets
+from forwardcheck.readers.tables import DATE, TICKER, Column, Spelling, read_table
 
 PRICE = Column("price", "number", ("last",))
 COLUMNS = [DATE, TICKER, PRICE]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from forwardcheck import clock
-from forwardcheck.record.secrets import message_of
+from forwardcheck.redaction import message_of
 from forwardcheck.store.ledger import Ledger, Raced
 
 Failures = list[tuple[str | None, str]]  # the spec, if it concerns one, and the message

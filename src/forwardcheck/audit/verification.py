@@ -7,15 +7,17 @@ from datetime import date, timedelta
 import pandas as pd
 from cryptography import x509
 
+from forwardcheck.audit.damage import inspect
+from forwardcheck.audit.replay import issuing_entry, replay_day, replay_metrics
+from forwardcheck.audit.witness import TOKEN, WitnessError, read_roots, token_time
 from forwardcheck.cache import Cache
 from forwardcheck.errors import ForwardcheckError, InputError, StoreError
 from forwardcheck.market.market import Market
-from forwardcheck.record.damage import inspect
+from forwardcheck.record.code import changed_code
+from forwardcheck.record.coverage import coverage, live_days
 from forwardcheck.record.forecasts import read_forecasts
 from forwardcheck.record.freezing import Registration, registrations
 from forwardcheck.record.markets import read_market
-from forwardcheck.record.replay import changed_code, issuing_entry, replay_day, replay_metrics
-from forwardcheck.record.witness import TOKEN, WitnessError, coverage, live_days, read_roots, token_time
 from forwardcheck.settings import Settings
 from forwardcheck.store import open_store
 from forwardcheck.store.ledger import Entry, Ledger, entry_key

@@ -5,7 +5,6 @@ from datetime import datetime
 from pathlib import Path
 
 import httpx
-import pandas as pd
 from cryptography import x509
 from rfc3161_client import (
     HashAlgorithm,
@@ -17,7 +16,6 @@ from rfc3161_client import (
 from rfc3161_client.tsp import PKIStatus
 
 from forwardcheck.errors import ForwardcheckError, InputError
-from forwardcheck.market.calendar import Calendar
 from forwardcheck.settings import Settings
 from forwardcheck.store.ledger import Ledger, entry_key
 
@@ -86,23 +84,3 @@ def token_time(token: bytes, head: str, roots: Sequence[x509.Certificate]) -> da
         raise WitnessError("it is not an RFC 3161 reply") from None
     except VerificationError:
         raise WitnessError("its signature does not lead to the given root") from None
-
-
-def live_days(ledger: Ledger, forecasts: Sequence[pd.DataFrame], calendar: Calendar) -> pd.DataFrame:
-    """Each spec's live days, with their `deadline`, the next `witness` entry, and when that was `stamped`."""
-    parts = [rows.loc[rows["grade"] == "live", ["entry", "date"]].drop_duplicates() for rows in forecasts]
-    days = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame({"entry": [], "date": []})
-    stamped = {entry.number: entry.details["time"] for entry in ledger.find("witness")}
-    witness = [next((number for number in stamped if number > entry), None) for entry in days["entry"]]
-    days = days.assign(
-        deadline=calendar.next_open(pd.DatetimeIndex(days["date"])),
-        witness=pd.array(witness, "Int64"),
-        stamped=pd.to_datetime([stamped.get(number or 0) for number in witness], utc=True, format="ISO8601"),
-    )
-    return days.assign(proved=days["stamped"] < days["deadline"])
-
-
-def coverage(ledger: Ledger, days: pd.DataFrame) -> dict[str, int]:
-    """A day is proved when every spec's live forecast of it is."""
-    proved = days.groupby("date")["proved"].all()
-    return {"tokens": len(ledger.find("witness")), "live": len(proved), "proved": int(proved.sum())}

@@ -13,7 +13,7 @@ import pyarrow as pa
 from dateutil import parser
 
 from forwardcheck import clock
-from forwardcheck.market.cells import MISSING, refuse_any, tidy
+from forwardcheck.readers.cells import MISSING, refuse_any, tidy
 
 NO_DATE = re.compile(rf"{MISSING}|present|current|ongoing|active")
 ISO = re.compile(r"\d{4}-\d\d-\d\d")

@@ -19,7 +19,7 @@ import pyarrow.parquet
 from python_calamine import CalamineError, CalamineWorkbook
 
 from forwardcheck.errors import InputError
-from forwardcheck.market.cells import tidy
+from forwardcheck.readers.cells import tidy
 
 PARQUET, WORKBOOKS, TEXT = {".parquet", ".pq"}, {".xlsx", ".xlsm", ".xls", ".ods"}, {".csv", ".tsv", ".txt"}
 PACKED = {".gz", ".bz2", ".zst", ".zip"}

@@ -10,11 +10,11 @@ import pandas as pd
 
 from forwardcheck.errors import InputError
 from forwardcheck.market.actions import apply_actions, require_single_days
-from forwardcheck.market.cells import Spelling, tidy
-from forwardcheck.market.filenames import partitions, require_own_ticker, ticker_in_path
-from forwardcheck.market.sheets import Sheet
 from forwardcheck.market.sources.base import BAR_COLUMNS, PRICES
-from forwardcheck.market.tables import (
+from forwardcheck.readers.cells import Spelling, tidy
+from forwardcheck.readers.filenames import partitions, require_own_ticker, ticker_in_path
+from forwardcheck.readers.sheets import Sheet
+from forwardcheck.readers.tables import (
     DATE,
     TICKER,
     UNSETTLED,

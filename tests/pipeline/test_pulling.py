@@ -4,8 +4,8 @@ import pytest
 
 from forwardcheck.market.sources.base import PRICES, Listing
 from forwardcheck.market.sources.yahoo import OVERLAP
+from forwardcheck.pipeline.pulling import pull
 from forwardcheck.record.markets import empty_market
-from forwardcheck.record.pulling import pull
 from forwardcheck.settings import load_settings
 from tests.support import simulated_bars, tiny_spec
 

@@ -10,11 +10,11 @@ import pytest
 from prefect.artifacts import Artifact
 
 from forwardcheck import clock
+from forwardcheck.audit.verification import audit
 from forwardcheck.cache import Cache
 from forwardcheck.errors import InputError, StoreError
 from forwardcheck.flows.verify import verify
-from forwardcheck.record.audit import audit
-from forwardcheck.record.failures import record_failures
+from forwardcheck.pipeline.failures import record_failures
 from forwardcheck.record.freezing import retire
 from forwardcheck.report.index import point_to_latest
 from forwardcheck.report.pages import render

@@ -10,7 +10,7 @@ from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.record.freezing import registrations
 from forwardcheck.record.markets import read_market
 from forwardcheck.record.opening import is_simulated
-from forwardcheck.record.results import assess
+from forwardcheck.results.assessing import assess
 from forwardcheck.store.ledger import Ledger
 from forwardcheck.store.tables import read_latest
 

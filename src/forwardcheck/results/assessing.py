@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from forwardcheck.engine.dataset import spec_panel
 from forwardcheck.engine.forecasting import with_outcomes
 from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.market.market import Market
-from forwardcheck.record.forecasts import read_forecasts
+from forwardcheck.market.studied import studied_panel
+from forwardcheck.record.forecasts import read_forecasts, stored_universes
 from forwardcheck.record.freezing import Registration
 from forwardcheck.store.ledger import Ledger
 
@@ -16,7 +16,7 @@ def assess(ledger: Ledger, registration: Registration, market: Market) -> Assess
     spec, forecasts = registration.spec, read_forecasts(ledger, registration, market)
     if forecasts is None:
         return None
-    panel = spec_panel(spec, market)
+    panel, _ = studied_panel(spec, market, stored_universes(ledger, spec, market))
     days = forecasts[["date", "grade"]].drop_duplicates("date")
     grades = {
         str(grade): pd.DatetimeIndex(rows["date"]) for grade, rows in days.groupby("grade", observed=True)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from forwardcheck import clock
-from forwardcheck.record.secrets import redact
-from forwardcheck.record.status import SUMMARY, status
+from forwardcheck.redaction import redact
+from forwardcheck.results.status import SUMMARY, status
 from forwardcheck.store.ledger import Ledger
 
 NIGHTFALL = timedelta(hours=20)  # UTC: no later than New York's close, and after its open

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.errors import InputError
-from forwardcheck.market.cells import (
+from forwardcheck.readers.cells import (
     MISSING,
     Spelling,
     read_numbers,
@@ -20,8 +20,8 @@ from forwardcheck.market.cells import (
     refuse_any,
     tidy,
 )
-from forwardcheck.market.dates import read_dates, shows_day_first
-from forwardcheck.market.sheets import Fit, Sheet, load_sheet
+from forwardcheck.readers.dates import read_dates, shows_day_first
+from forwardcheck.readers.sheets import Fit, Sheet, load_sheet
 from forwardcheck.tickers import canonical_ticker
 
 __all__ = ["DATE", "TICKER", "Column", "Spelling", "read_table"]

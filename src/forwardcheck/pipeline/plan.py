@@ -12,6 +12,8 @@ from forwardcheck.errors import SpecError, StoreError
 from forwardcheck.market.market import Market
 from forwardcheck.market.sources import open_source
 from forwardcheck.market.sources.base import Source
+from forwardcheck.pipeline.pulling import pull
+from forwardcheck.pipeline.update import Update
 from forwardcheck.record.freezing import choose_specs, registrations
 from forwardcheck.record.markets import empty_market, read_market
 from forwardcheck.record.opening import (
@@ -22,8 +24,6 @@ from forwardcheck.record.opening import (
     require_unused,
     source_location,
 )
-from forwardcheck.record.pulling import pull
-from forwardcheck.record.update import Update
 from forwardcheck.settings import Settings
 from forwardcheck.specs.catalog import SHIPPED
 from forwardcheck.specs.schema import Spec

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.errors import InputError
-from forwardcheck.market.sheets import table_name
+from forwardcheck.readers.sheets import table_name
 from forwardcheck.tickers import canonical_ticker
 
 FILLER = re.compile(

@@ -1,0 +1,1 @@
+"""Checks of a record: damage, replays and time-stamps."""

@@ -1,0 +1,1 @@
+"""Each step of a run or a study, as a plain function."""

@@ -1,0 +1,1 @@
+"""What a record comes to: metrics, verdicts and today, committed before anything is drawn."""
