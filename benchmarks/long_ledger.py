@@ -13,6 +13,7 @@ import pandas as pd
 from benchmarks.measure import HEADER, timed
 from forwardcheck.cache import Cache
 from forwardcheck.engine.fingerprint import fingerprint
+from forwardcheck.record.entries import Delivery, Issued, Registered, Reported
 from forwardcheck.store import open_store
 from forwardcheck.store.ledger import Entry, Ledger
 from forwardcheck.store.tables import read_parts, read_table, to_parquet
@@ -31,12 +32,12 @@ def rewrite(old: Ledger, new: Ledger) -> pd.DatetimeIndex:
             entry.kind, entry.details | details, spec=entry.spec, folder=entry.kind + "/x", objects=parts
         )
 
-    stored, market, report = read_parts(old, "bars.parquet"), old.find("market")[0], old.find("report")[0]
+    stored, market, report = read_parts(old, "bars.parquet"), old.find(Delivery)[0], old.find(Reported)[0]
     assert stored is not None
     bars = stored.drop(columns="entry")
     days = pd.DatetimeIndex(bars["date"].unique()).sort_values()
     daily: dict[pd.Timestamp, list[tuple[Entry, pd.DataFrame]]] = {}
-    for entry in old.find("forecast"):
+    for entry in old.find(Issued):
         for day, rows in read_table(old, entry, "forecasts.parquet").groupby("date"):
             daily.setdefault(day, []).append((entry, rows))
     # Days before the cutoff make up the number, with an entry of bars each.
@@ -45,7 +46,7 @@ def rewrite(old: Ledger, new: Ledger) -> pd.DatetimeIndex:
     copy(old.entries[0], {}, objects(old.entries[0]))
     history = {"bars.parquet": to_parquet(bars[bars["date"] < singly[0]])}
     copy(market, {}, objects(market) | history)
-    copy(old.find("register")[0], {}, objects(old.find("register")[0]))
+    copy(old.find(Registered)[0], {}, objects(old.find(Registered)[0]))
     for day, rows in bars[bars["date"].isin(singly)].groupby("date"):
         name = f"{day:%Y-%m-%d}"
         since = {"end": name, "findings_since": f"{days[-2]:%Y-%m-%d}"}

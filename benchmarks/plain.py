@@ -13,9 +13,9 @@ from forwardcheck import forecasters
 from forwardcheck.books import run_books
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.schedule import Fold
+from forwardcheck.pipeline.bars import market_to_cutoff
 from forwardcheck.settings import load_settings
 from forwardcheck.specs.catalog import load_spec
-from forwardcheck.tasks.market import market_to_cutoff
 from tests.books.markets import make_spec, random_market
 
 
@@ -27,7 +27,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 def forest(source: str) -> None:
     spec = load_spec("risk-class")
-    dataset = Dataset(spec, market_to_cutoff.fn(spec, load_settings(source=source)))
+    dataset = Dataset(spec, market_to_cutoff(spec, load_settings(source=source)))
     fold = Fold(*pd.to_datetime(["2023-07-03", "2023-07-05", "2024-07-01"]))
     thresholds = dataset.thresholds(fold.fit_day)
     (rows, y), (later, truth) = (

@@ -16,6 +16,15 @@ RECENT = 5  # sessions within which a name counts as recently traded
 NOISE = 1e-6  # vendors round to about seven digits
 
 
+# The evidence that suites can test on these tables. docs/validation.md defines each column.
+DAY_COLUMNS = {
+    "days": "priced traded absent traded_share quoted_share repeated repeated_with_range repeated_share "
+    "required_absent required_names",
+    "absences": "sessions day_fault",
+    "deliveries": "",
+}
+
+
 def starts(name: Integers) -> Mask:
     """Whether each row is the first of its name."""
     return np.diff(name, prepend=-1).astype(bool)

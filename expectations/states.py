@@ -4,7 +4,15 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.expectations.history import History, following, starts
-from forwardcheck.market.findings import GONE, GONE_AFTER, RELISTED, UNAVAILABLE, findings_at, no_findings
+from forwardcheck.market.findings import (
+    GONE,
+    GONE_AFTER,
+    RELISTED,
+    SETTLED_EXIT,
+    UNAVAILABLE,
+    findings_at,
+    no_findings,
+)
 
 
 def unavailable(history: History) -> pd.DataFrame:
@@ -52,7 +60,7 @@ def exits(
         np.isnan(payout),
         f"No usable or halted bar for {GONE_AFTER} sessions. Holders get the last usable close; "
         "settle a delisting to give another price.",
-        "Delisted at the settled price.",
+        SETTLED_EXIT,
     )
     rows = history.table(events["name"].to_numpy(), events["day"].to_numpy())
     gone = findings_at(rows, GONE, "note", "bar", detail, np.where(np.isnan(payout), 1.0, payout))

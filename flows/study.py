@@ -6,39 +6,36 @@ from prefect import flow
 
 from forwardcheck.cache import Cache
 from forwardcheck.engine.dataset import Dataset
-from forwardcheck.market.sources import open_source
+from forwardcheck.pipeline import log
+from forwardcheck.pipeline.studying import checked_input
 from forwardcheck.redaction import concealed
-from forwardcheck.report.study import require_writable
-from forwardcheck.research.plan import planned_runs, probe_folds, require_studiable
+from forwardcheck.research.plan import planned_runs, probe_folds
 from forwardcheck.research.results import Study
-from forwardcheck.settings import Settings, load_settings
-from forwardcheck.specs.catalog import load_spec
-from forwardcheck.specs.schema import Spec
-from forwardcheck.tasks.cluster import cluster
-from forwardcheck.tasks.market import market_to_cutoff
-from forwardcheck.tasks.study import probe, run_folds, write_report
-
-
-def checked_input(spec: str, out: str, source: str | None) -> tuple[Settings, Spec]:
-    settings, studied = load_settings(source=source), load_spec(spec)
-    require_studiable(studied, settings.modules)
-    require_writable(Path(out), settings.source)
-    open_source(settings.source or "yahoo", settings)
-    return settings, studied
+from forwardcheck.tasks.cluster import as_tasks, cluster
+from forwardcheck.tasks.study import market_to_cutoff, probe, run_folds, write_study
 
 
 @flow(name="forwardcheck-study", persist_result=False)
 @concealed
-def study(spec: str, out: str, source: str | None = None) -> None:
-    """Finished fits wait in the cache, so a study that was interrupted takes up where it stopped."""
+def study(spec: str, out: str | None = None, source: str | None = None) -> Study:
+    """Walks a spec forward before its cutoff. A study that was interrupted takes up where it stopped.
+
+    Args:
+        spec: A shipped spec's name, or the path of a spec file.
+        out: The folder for the report and its tables.
+        source: yahoo, tiingo, simulated, a file or folder of bars, or module:Class.
+    """
     settings, studied = checked_input(spec, out, source)
     market, cache = market_to_cutoff(studied, settings), Cache(settings.cache)
     dataset = Dataset(studied, market, settings.modules)
     dataset.require_causal_features()
     planned, probed = planned_runs(dataset), probe_folds(dataset)
-
     with cluster(settings.dask):
-        runs = [run_folds(name, dataset, folds, cache) for name, folds in planned.items()]
-        probes = probe(runs[0], probed, cache) if probed else None
-    write_report(Study(dataset, runs, probes), market, Path(out))
+        runs = [run_folds(name, dataset, folds, cache, as_tasks) for name, folds in planned.items()]
+        probes = probe(runs[0], probed, cache, as_tasks) if probed else None
+    finished = Study(dataset, runs, probes)
+    if out is not None:
+        log.info("Scoring the forecasts and drawing the report")
+        write_study(finished, market, Path(out))
     cache.prune()
+    return finished

@@ -7,10 +7,10 @@ from prefect import flow
 from prefect.artifacts import create_markdown_artifact
 
 from forwardcheck.audit.verification import audit
+from forwardcheck.pipeline.notifying import failure_told
 from forwardcheck.redaction import concealed
 from forwardcheck.report.pages import render
 from forwardcheck.settings import load_settings
-from forwardcheck.tasks.notifying import failure_told
 
 
 @flow(name="forwardcheck-verify", persist_result=False)

@@ -1,15 +1,11 @@
 """Prefect tasks: thin wrappers that add retries, logging and artifacts."""
 
-import logging
 from collections.abc import Callable
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
 from forwardcheck.redaction import Parameters, Result, concealed
-
-log = logging.getLogger("forwardcheck")
-log.setLevel(logging.INFO)
 
 
 def step(function: Callable[Parameters, Result]) -> Task[Parameters, Result]:

@@ -1,21 +1,24 @@
 """The Dask cluster that fits run on, if the settings name one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
-from prefect import Task
-
+from forwardcheck.engine.dataset import Dataset
+from forwardcheck.engine.fitting import Fit
 from forwardcheck.errors import InputError
+from forwardcheck.pipeline import fits
+from forwardcheck.pipeline.fits import FitJob
+from forwardcheck.tasks import step
 
-Result = TypeVar("Result")
+fit_models = step(fits.fit_models)
 _runner: ContextVar[Any] = ContextVar("runner", default=None)
 
 
 @contextmanager
 def cluster(address: str | None) -> Iterator[None]:
-    """Within it, `each` runs on that cluster. Nothing is started or connected to until a task is due."""
+    """Within it, `as_tasks` runs on that cluster. Nothing is started or connected to until a task is due."""
     if address is None:
         yield
         return
@@ -36,19 +39,17 @@ def cluster(address: str | None) -> Iterator[None]:
             _runner.reset(token)
 
 
-def each(
-    task: Task[..., Result], shared: Mapping[str, Any], calls: Sequence[dict[str, Any]]
-) -> Iterator[Result]:
-    """The calls' results in order: here as each is asked for, or on the cluster all at once."""
-    if (runner := _runner.get()) is None or not calls:
-        return (task(**shared, **call) for call in calls)
+def as_tasks(dataset: Dataset, jobs: Sequence[FitJob]) -> Iterator[Fit]:
+    """The jobs' fits in order: here as each is asked for, or on the cluster all at once."""
+    if (runner := _runner.get()) is None or not jobs:
+        return (fit_models(dataset, job) for job in jobs)
     try:
-        # Large inputs travel to each worker once, not with every call.
-        sent = runner.client.scatter(list(shared.values()), broadcast=True, hash=False)
+        # The dataset travels to each worker once, not with every job.
+        [sent] = runner.client.scatter([dataset], broadcast=True, hash=False)
     except OSError:
         raise InputError(
             f"The Dask cluster {runner.address or 'on this machine'} does not answer, or has no worker. "
             "Start it, or unset the dask setting."
         ) from None
-    futures = [runner.submit(task, dict(zip(shared, sent, strict=True)) | call) for call in calls]
+    futures = [runner.submit(fit_models, {"dataset": sent, "job": job}) for job in jobs]
     return (future.result() for future in futures)

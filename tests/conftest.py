@@ -2,6 +2,7 @@ import atexit
 import os
 import shutil
 import signal
+import socket
 import tempfile
 from datetime import date
 from pathlib import Path
@@ -13,8 +14,15 @@ import forwardcheck.flows  # noqa: F401  (switches usage reporting off before an
 
 SCRATCH = tempfile.mkdtemp(prefix="forwardcheck-tests-")
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
+# A port of our own that refuses every call, so that no test can reach a vendor.
+UNANSWERED = socket.socket()
+UNANSWERED.bind(("127.0.0.1", 0))
+NO_VENDOR = f"http://127.0.0.1:{UNANSWERED.getsockname()[1]}"
+
 # Tests must never reach the developer's own store, Prefect server or bucket.
-for name in [name for name in os.environ if name.startswith(("FORWARDCHECK_", "PREFECT_API", "AWS_"))]:
+for name in [
+    name for name in os.environ if name.startswith(("FORWARDCHECK_", "PREFECT_API", "AWS_", "TIINGO_"))
+]:
     del os.environ[name]
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
@@ -23,6 +31,8 @@ os.environ.update(
     AWS_DEFAULT_REGION="us-east-1",
     AWS_CONFIG_FILE=f"{SCRATCH}/aws",
     FORWARDCHECK_CACHE=f"{SCRATCH}/cache",
+    FORWARDCHECK_TIINGO_URL=NO_VENDOR,
+    FORWARDCHECK_YAHOO_URL=NO_VENDOR,
     PREFECT_HOME=f"{SCRATCH}/prefect",
     PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="CRITICAL",
     OMP_NUM_THREADS="1",  # on inputs this small, threads only wait for each other

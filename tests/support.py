@@ -14,6 +14,7 @@ from forwardcheck.market.market import Market
 from forwardcheck.market.sources.base import Request
 from forwardcheck.market.sources.simulated import SimulatedSource
 from forwardcheck.market.stored import normalise
+from forwardcheck.record import entries
 from forwardcheck.results.export import export_table
 from forwardcheck.specs.catalog import default_specs, to_toml
 from forwardcheck.specs.demo import shrunk
@@ -90,3 +91,9 @@ def command(*arguments, **options):
     """The command line, as a user runs it."""
     line = [sys.executable, "-m", "forwardcheck", *map(str, arguments)]
     return subprocess.run(line, capture_output=True, text=True, check=False, **options)
+
+
+def details_of(entry, **changes):
+    """A stored entry's details, to commit them again."""
+    kinds = [kind for kind in vars(entries).values() if getattr(kind, "kind", None) == entry.kind]
+    return kinds[0](**entry.details | changes)

@@ -15,6 +15,7 @@ from forwardcheck.cache import Cache
 from forwardcheck.errors import InputError, StoreError
 from forwardcheck.flows.verify import verify
 from forwardcheck.pipeline.failures import record_failures
+from forwardcheck.record.entries import Delivery, Issued
 from forwardcheck.record.freezing import retire
 from forwardcheck.report.index import point_to_latest
 from forwardcheck.report.pages import render
@@ -22,7 +23,17 @@ from forwardcheck.settings import load_settings
 from forwardcheck.store import open_store
 from forwardcheck.store.ledger import Ledger, entry_key
 from forwardcheck.store.tables import to_parquet
-from tests.support import command, exported, issued, ledger_at, run, simulated_bars, tiny_spec, write_source
+from tests.support import (
+    command,
+    details_of,
+    exported,
+    issued,
+    ledger_at,
+    run,
+    simulated_bars,
+    tiny_spec,
+    write_source,
+)
 
 DAY = date(2024, 8, 2)
 CLAIM = {"text": "The model wins", "measure": "brier", "subject": "model", "against": "rule"}
@@ -62,13 +73,13 @@ def contents(folder):
 def forged(store, name, change):
     """The store as its owner could rewrite it: with other tables under `name`, and every hash made to fit."""
     old, new = ledger_at(store), Ledger(open_store(f"{store}-forged"), Cache())
-    for entry in old.entries:
+    for entry in (entry for entry in old.entries if entry.kind != "index"):
         objects = {each: old.get(entry, each) for each in entry.objects}
         if name in objects:
             objects[name] = to_parquet(change(pd.read_parquet(io.BytesIO(objects[name]))))
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(clock, "now", lambda time=entry.time: time)
-            new.commit(entry.kind, entry.details, spec=entry.spec, folder=entry.folder, objects=objects)
+            new.commit(details_of(entry), spec=entry.spec, folder=entry.folder, objects=objects)
     point_to_latest(new)
     return new.store.location
 
@@ -101,8 +112,8 @@ def test_the_command_lists_the_record_and_touches_nothing(store, tmp_path, monke
 
 def test_every_fault_is_named_at_once(store):
     ledger = ledger_at(store)
-    one, two, three = (entry.key("forecasts.parquet") for entry in ledger.find("forecast"))
-    bars = ledger.last("market").key("bars.parquet")
+    one, two, three = (entry.key("forecasts.parquet") for entry in ledger.find(Issued))
+    bars = ledger.last(Delivery).key("bars.parquet")
     (store / one).write_bytes((store / one).read_bytes() + b" ")
     shutil.copy(store / three, store / two)
     (store / bars).unlink()
@@ -185,7 +196,7 @@ def test_nothing_to_check_is_no_pass(store, tmp_path):
 
 
 def test_days_without_a_forecast_are_listed(store):
-    for number in range(ledger_at(store).last("market").number + 1, len(ledger_at(store).entries) + 1):
+    for number in range(ledger_at(store).last(Delivery).number + 1, len(ledger_at(store).entries) + 1):
         (store / entry_key(number)).unlink()
     (store / "index.html").unlink()
     assert "tiny: 3 missing, 2024-07-31 to 2024-08-02" in render("audit.txt", audit=audited(store))

@@ -18,14 +18,14 @@ CUTOFF, END = pd.Timestamp("2024-07-01"), pd.Timestamp("2024-08-09")
 
 @pytest.mark.parametrize("spec", small_specs(), ids=lambda spec: spec.name)
 def test_no_training_label_ends_after_its_fit_date(spec, monkeypatch):
-    dataset, seen, plain = Dataset(spec, market_of(BARS)), [], Training.plain
+    dataset, seen, plain = Dataset(spec, market_of(BARS)), [], Training.untuned
 
     def watched(training, entry):
         rows, _ = training.examples
         seen.append((dataset.panel.days[rows.day.max() + spec.label.horizon], training.day, rows.days[-1]))
         return plain(training, entry)
 
-    monkeypatch.setattr(Training, "plain", watched)
+    monkeypatch.setattr(Training, "untuned", watched)
     fit(dataset, CUTOFF, Cache())
     assert all(last_readable < label_end == day <= CUTOFF for label_end, day, last_readable in seen)
     assert len({day for _, day, _ in seen}) == (1 + spec.study.folds if spec.gate_quantile else 1)

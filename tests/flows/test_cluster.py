@@ -37,7 +37,7 @@ def test_two_workers_forecast_what_one_machine_does(store, tmp_path, monkeypatch
         return True
 
     monkeypatch.setattr(logging.getLogger("forwardcheck"), "filters", [look])
-    monkeypatch.setattr("forwardcheck.tasks.forecasting.fit", elsewhere)
+    monkeypatch.setattr("forwardcheck.pipeline.fits.fit", elsewhere)
     monkeypatch.setenv("FORWARDCHECK_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("FORWARDCHECK_DASK", "local:2")
     run(tmp_path / "clustered", [SPEC], "simulated:8", UNTIL)

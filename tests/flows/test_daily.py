@@ -5,6 +5,7 @@ import pytest
 from prefect.artifacts import Artifact
 
 from forwardcheck.errors import ForwardcheckError, StoreError
+from forwardcheck.record.entries import Failed, Reported
 from forwardcheck.record.markets import read_market
 from forwardcheck.results.status import status
 from tests.support import exported, issued, ledger_at, run, tiny_spec, write_source
@@ -42,8 +43,8 @@ def test_one_failing_spec_stops_no_other_and_still_fails_the_run(store, source):
     with pytest.raises(ForwardcheckError, match=r"(?s)lost needs bars of NOWHERE.*typo: volatilty_21 is not"):
         run(store, specs, source, DAY)
     assert set(issued(store)["spec"]) == {"tiny"}
-    assert [entry.spec for entry in ledger_at(store).find("failure")] == ["lost", "typo"]
-    assert ledger_at(store).last().kind == "report"
+    assert [entry.spec for entry in ledger_at(store).find(Failed)] == ["lost", "typo"]
+    assert ledger_at(store).find(Reported)
 
 
 def test_grades_follow_the_ledgers_clock(store, source, set_clock, no_reports):
@@ -157,7 +158,7 @@ def test_a_declared_closure_skips_the_day_and_is_listed(store, bars, tmp_path, m
     run(store, until=date(2024, 7, 22))
     ledger = ledger_at(store)
     assert issued(store)["date"].drop_duplicates().dt.day.tolist()[-3:] == [17, 19, 22]
-    assert b"A storm" in ledger.get(ledger.last("report"), "index.html")
+    assert b"A storm" in ledger.get(ledger.last(Reported), "index.html")
 
 
 def test_a_rescale_is_no_news_and_a_revision_moves_outcomes_but_no_forecast(

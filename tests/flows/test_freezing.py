@@ -8,6 +8,7 @@ from forwardcheck.audit.verification import audit
 from forwardcheck.errors import ForwardcheckError, SpecError, StoreError
 from forwardcheck.flows.daily import daily
 from forwardcheck.market.sources.simulated import SimulatedSource
+from forwardcheck.record.entries import CodeChanged, Reported
 from forwardcheck.record.freezing import registrations, retire
 from forwardcheck.settings import load_settings
 from forwardcheck.specs.catalog import to_toml
@@ -18,7 +19,7 @@ FIRST, SECOND = date(2024, 7, 17), date(2024, 7, 19)
 
 def latest_page(store):
     ledger = ledger_at(store)
-    return ledger.get(ledger.last("report"), "index.html").decode()
+    return ledger.get(ledger.last(Reported), "index.html").decode()
 
 
 @pytest.fixture
@@ -60,8 +61,8 @@ def test_changed_code_goes_on_only_while_it_behaves_the_same(store, source, own_
 
     own_feature("panel.returns.abs().rolling(5).mean()  # a remark")
     run(store, until=SECOND)
-    noted = ledger_at(store).last("code").details
-    assert (list(noted["changed"]), noted["moved"]) == (["mine"], [])
+    noted = ledger_at(store).last(CodeChanged).details
+    assert (list(noted.changed), noted.moved) == (["mine"], [])
 
     own_feature("panel.returns.abs().rolling(3).mean()")
     with pytest.raises(

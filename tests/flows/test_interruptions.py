@@ -20,6 +20,7 @@ from prefect import Flow, Task
 
 from forwardcheck.audit.verification import audit
 from forwardcheck.errors import ForwardcheckError
+from forwardcheck.record.entries import Issued, Reported, Witnessed
 from forwardcheck.report.figures import Gallery
 from forwardcheck.settings import load_settings
 from forwardcheck.store.ledger import Ledger
@@ -63,7 +64,7 @@ def assert_whole(undisturbed):
     def check(store):
         pd.testing.assert_frame_equal(issued(store), expected)
         assert not audit(load_settings(store=str(store))).faults
-        assert ledger_at(store).last("report").number > ledger_at(store).last("forecast").number
+        assert ledger_at(store).last(Reported).number > ledger_at(store).last(Issued).number
 
     return check
 
@@ -73,7 +74,7 @@ def quickly(monkeypatch):
     """The flow's own functions without Prefect's bookkeeping, and one plot drawn for all."""
     for kind in (Flow, Task):
         monkeypatch.setattr(kind, "__call__", lambda self, *args, **kwargs: self.fn(*args, **kwargs))
-    monkeypatch.setattr("forwardcheck.tasks.reporting.create_markdown_artifact", lambda *_, **__: None)
+    monkeypatch.setattr("forwardcheck.tasks.daily.create_markdown_artifact", lambda *_, **__: None)
     draw, drawn = Gallery.draw, []
 
     def once(gallery, *arguments, **options):
@@ -108,13 +109,14 @@ def test_a_crash_at_every_write(tmp_path, quickly, assert_whole, monkeypatch):
             except Crash:
                 plain_run(store)
             assert_whole(store)
-            assert (store / "index.html").exists() and len(ledger_at(store).find("witness")) == 1
+            assert (store / "index.html").exists() and len(ledger_at(store).find(Witnessed)) == 1
     assert set(stopped) == {
         "suites",
         "market",
         "specs",
         "forecasts",
         "witness",
+        "results",
         "reports",
         "ledger",
         "pointer",
@@ -175,7 +177,7 @@ def test_two_runs_that_reach_each_forecast_together(kind, tmp_path, quickly, ass
         store = stack.enter_context(minio(tmp_path, monkeypatch)) if kind == "minio" else tmp_path / "store"
         run(store, [tiny_spec()], "simulated:8", date(2024, 7, 2))
         with monkeypatch.context() as patch, pytest.raises(Crash):  # the bars are in, and no forecast of them
-            patch.setattr("forwardcheck.flows.daily.catch_up", lambda *_: (_ for _ in ()).throw(Crash))
+            patch.setattr("forwardcheck.tasks.daily.catch_up", lambda *_: (_ for _ in ()).throw(Crash))
             plain_run(store)
         monkeypatch.setattr(Ledger, "commit", together)
         list(ThreadPoolExecutor(2).map(plain_run, [store, store]))

@@ -10,9 +10,10 @@ from prefect.logging.handlers import APILogHandler
 
 from forwardcheck.errors import ForwardcheckError
 from forwardcheck.pipeline.notices import news
+from forwardcheck.pipeline.notifying import tell
+from forwardcheck.record.entries import Reported
 from forwardcheck.redaction import redact
 from forwardcheck.settings import load_settings
-from forwardcheck.tasks.notifying import tell
 from tests.services import web_server
 from tests.support import command, ledger_at, run, tiny_spec, write_source
 
@@ -85,7 +86,7 @@ def test_a_changed_verdict_and_risk_off_are_told_and_nothing_else(store, channel
             "today": {"risk_off": risk_off, "specs": [{"name": "a", "risk_off": risk_off, "behind": False}]},
         }
         objects = {"summary.json": json.dumps(summary).encode()}
-        ledger.commit("report", {"through": summary["through"]}, folder="reports/day", objects=objects)
+        ledger.commit(Reported(through=summary["through"], code={}), folder="reports/day", objects=objects)
         tell(load_settings(), news(ledger, should_be_fresh=True))
         assert saying in str(channel.messages)
         return channel.titles()

@@ -9,6 +9,7 @@ import pytest
 from forwardcheck.audit.verification import audit
 from forwardcheck.audit.witness import TOKEN, WitnessError, stamp
 from forwardcheck.cache import sha256
+from forwardcheck.record.entries import Reported, Retired, Witnessed
 from forwardcheck.report.pages import render
 from forwardcheck.settings import load_settings
 from forwardcheck.store.ledger import entry_key
@@ -54,11 +55,11 @@ def test_tokens_prove_live_days_and_an_outage_costs_only_the_proof(
     assert run(store)  # the second try
     assert not run(store)
     ledger = ledger_at(store)
-    assert [entry.kind for entry in ledger.entries[-3:]] == ["forecast", "witness", "report"]
-    page = ledger.get(ledger.last("report"), "index.html").decode()
+    assert [entry.kind for entry in ledger.entries[-5:-2]] == ["forecast", "witness", "results"]
+    page = ledger.get(ledger.last(Reported), "index.html").decode()
     assert "date 2 of 2 live days" in page and "self-attested" not in page
     assert not audited(store).faults
-    witness = ledger.last("witness")
+    witness = ledger.last(Witnessed)
     shutil.copy(store / witness.key(TOKEN), authority.folder)
     assert b"OK" in authority.openssl(f"ts -verify -digest {witness.previous} -in {TOKEN} -CAfile root.pem")
 
@@ -87,7 +88,7 @@ def test_a_clock_set_back_cannot_pass_for_live(store, source, authority, set_clo
 )
 def test_what_is_no_token_of_the_head_is_not_stored(store, authority, tmp_path_factory, monkeypatch, reason):
     ledger, answer = ledger_at(store), authority.answer
-    ledger.commit("open", {})
+    ledger.commit(Retired(reason=""))
     replies = {
         "not an RFC 3161 reply": lambda query: (200, b"<html>Sign in</html>"),
         "another entry": lambda query: answer(authority.openssl(f"ts -query -sha256 -digest {sha256(b'')}")),

@@ -11,6 +11,7 @@ import pytest
 from forwardcheck.audit.damage import inspect
 from forwardcheck.audit.verification import audit
 from forwardcheck.engine.forecasting import forecast
+from forwardcheck.record.entries import Issued
 from forwardcheck.record.forecasts import read_fit, stored_dataset
 from forwardcheck.record.freezing import registrations
 from forwardcheck.record.markets import read_market
@@ -32,7 +33,7 @@ def test_an_old_store_opens_exports_holds_and_goes_on(tmp_path, prefect_server):
         assert len(exported(store, table))
     before, ledger = issued(store), ledger_at(store)
     spec = registrations(ledger)["tiny"].spec
-    stored = read_fit(ledger, spec, ledger.last("forecast"))
+    stored = read_fit(ledger, spec, ledger.last(Issued))
     dataset, day = stored_dataset(ledger, spec, read_market(ledger), ()), before["date"].max()
     scores = forecast(dataset, stored, day, day)["score"]
     assert sorted(scores) == pytest.approx(sorted(before.loc[before["date"] == day, "score"]), abs=1e-4)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from forwardcheck.record.entries import Reported
 from forwardcheck.report.claims import _lead
 from forwardcheck.report.figures import Gallery
 from forwardcheck.report.tables import Cell, by_subject
@@ -16,7 +17,7 @@ from tests.support import exported, ledger_at
 
 @pytest.fixture
 def page(small_store):
-    return small_store / ledger_at(small_store).last("report").key("index.html")
+    return small_store / ledger_at(small_store).last(Reported).key("index.html")
 
 
 def test_the_page_leads_with_the_grades_and_has_every_plot_inside_it(page, small_store):

@@ -10,9 +10,9 @@ from forwardcheck.books import alerts
 from forwardcheck.record.freezing import registrations, retire
 from forwardcheck.record.markets import read_market
 from forwardcheck.report.pages import render
-from forwardcheck.report.today import reads_as, today
 from forwardcheck.results.assessing import assess
 from forwardcheck.results.status import status
+from forwardcheck.results.today import reads_as, today
 from forwardcheck.specs.schema import ForecasterSpec
 from tests.support import exported, ledger_at
 

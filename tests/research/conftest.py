@@ -2,9 +2,9 @@ import pytest
 
 from forwardcheck.cache import Cache
 from forwardcheck.engine.dataset import Dataset
+from forwardcheck.pipeline.studying import probe, run_folds
 from forwardcheck.research.plan import planned_runs, probe_folds
 from forwardcheck.research.results import Study
-from forwardcheck.tasks import forecasting, study
 from tests.support import market_of, simulated_bars
 
 
@@ -14,17 +14,13 @@ def market():
 
 
 @pytest.fixture
-def studied(market, monkeypatch):
+def studied(market):
     """A study's steps, with no Prefect server to report to."""
-    monkeypatch.setattr(forecasting, "fit_models", forecasting.fit_models.fn)
-    monkeypatch.setattr(study, "shuffle_features", study.shuffle_features.fn)
 
     def conduct(spec):
         dataset = Dataset(spec, market)
-        runs = [
-            study.run_folds(name, dataset, folds, Cache()) for name, folds in planned_runs(dataset).items()
-        ]
+        runs = [run_folds(name, dataset, folds, Cache()) for name, folds in planned_runs(dataset).items()]
         probed = probe_folds(dataset)
-        return Study(dataset, runs, study.probe(runs[0], probed, Cache()) if probed else None)
+        return Study(dataset, runs, probe(runs[0], probed, Cache()) if probed else None)
 
     return conduct

@@ -8,16 +8,21 @@ from forwardcheck import clock
 from forwardcheck.cache import Cache
 from forwardcheck.errors import StoreError
 from forwardcheck.store import open_store
-from forwardcheck.store.ledger import Ledger, Raced, entry_key
+from forwardcheck.store.ledger import Details, Ledger, Raced, entry_key
 from forwardcheck.store.tables import read_parts, to_parquet
 from tests.support import ledger_at
+
+
+class Note(Details, frozen=True):
+    kind = "note"
+    text: str = ""
 
 
 @pytest.fixture
 def ledger(tmp_path):
     ledger = ledger_at(tmp_path)
     for number in range(3):
-        ledger.commit("note", {"n": number}, folder="things/x", objects={"thing.bin": bytes([number])})
+        ledger.commit(Note(text=str(number)), folder="things/x", objects={"thing.bin": bytes([number])})
     return ledger
 
 
@@ -29,10 +34,10 @@ def test_a_ledger_reads_back_as_written(ledger, tmp_path):
 
 def test_the_loser_of_a_race_adds_no_entry(ledger, tmp_path):
     rival = ledger_at(tmp_path)
-    ledger.commit("note", {"by": "winner"})
+    ledger.commit(Note(text="winner"))
     with pytest.raises(Raced):
-        rival.commit("note", {"by": "loser"})
-    assert ledger_at(tmp_path).entries[-1].details == {"by": "winner"}
+        rival.commit(Note(text="loser"))
+    assert ledger_at(tmp_path).last(Note).details.text == "winner"
 
 
 def test_a_write_whose_reply_was_lost_is_no_lost_race(ledger, tmp_path, monkeypatch):
@@ -40,7 +45,7 @@ def test_a_write_whose_reply_was_lost_is_no_lost_race(ledger, tmp_path, monkeypa
     monkeypatch.setattr(
         type(ledger.store), "put_if_absent", lambda *arguments: put(*arguments) and put(*arguments)
     )
-    assert ledger.commit("note", {}).number == len(ledger_at(tmp_path).entries) == 4
+    assert ledger.commit(Note()).number == len(ledger_at(tmp_path).entries) == 4
 
 
 @pytest.mark.parametrize(
@@ -67,14 +72,14 @@ def test_an_edited_object_is_refused(ledger, tmp_path):
 def test_a_clock_set_back_is_refused(ledger, monkeypatch):
     monkeypatch.setattr(clock, "now", lambda: ledger.entries[-1].time - timedelta(minutes=5))
     with pytest.raises(StoreError, match="Set the clock right"):
-        ledger.commit("note", {})
+        ledger.commit(Note())
 
 
 def test_a_long_record_reads_the_same_from_a_warm_cold_or_damaged_cache(tmp_path, monkeypatch):
     ledger, cache = ledger_at(tmp_path / "store"), Cache(tmp_path / "cache")
     for number in range(140):
         part = pd.DataFrame({"name": pd.Categorical([f"T{n}" for n in range(number + 1)]), "value": number})
-        ledger.commit("part", {}, folder="parts/x", objects={"part.parquet": to_parquet(part)})
+        ledger.commit(Note(), folder="parts/x", objects={"part.parquet": to_parquet(part)})
 
     def read():
         table = read_parts(Ledger.read(open_store(str(tmp_path / "store")), cache), "part.parquet")

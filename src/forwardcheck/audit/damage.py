@@ -6,14 +6,14 @@ from itertools import pairwise
 
 from forwardcheck.cache import sha256
 from forwardcheck.errors import StoreError
-from forwardcheck.record.opening import pointed_at
+from forwardcheck.record.pointer import read_pointer
 from forwardcheck.store.base import POINTER, MissingObject, Store
-from forwardcheck.store.ledger import Entry, entry_key, entry_numbers, fetch_all, parse_entry
+from forwardcheck.store.ledger import Unread, entry_key, entry_numbers, fetch_all, parse_entry
 
 
-def inspect(store: Store) -> tuple[list[Entry], list[str]]:
+def inspect(store: Store) -> tuple[list[Unread], list[str]]:
     """The entries that can be read, and the faults. Objects that no entry names are a crash's leavings."""
-    pointer = pointed_at(store)  # first, because a run may add to the ledger meanwhile
+    pointer = read_pointer(store)  # first, because a run may add to the ledger meanwhile
     numbers, entries, hashes, faults = entry_numbers(store), {}, {}, []
     for number, data in zip(numbers, fetch_all(store.get, map(entry_key, numbers)), strict=True):
         try:
@@ -26,10 +26,10 @@ def inspect(store: Store) -> tuple[list[Entry], list[str]]:
         else:
             hashes[number] = sha256(data)
         entries[number] = entry
-    faults += _missing_entries(numbers, pointer[0] if pointer else 0)
+    faults += _missing_entries(numbers, pointer.number if pointer else 0)
     faults += _broken_links({number: entries[number] for number in hashes}, hashes)
-    if pointer and hashes.get(pointer[0], pointer[1]) != pointer[1]:
-        faults.append(_disagreement(pointer[0], POINTER))
+    if pointer and hashes.get(pointer.number, pointer.head) != pointer.head:
+        faults.append(_disagreement(pointer.number, POINTER))
     if not pointer and any(entry.kind == "report" for entry in entries.values()):
         faults.append(f"{POINTER} is missing or edited, so the ledger's end cannot be checked.")
     return list(entries.values()), [*faults, *_damaged_objects(store, entries)]
@@ -47,7 +47,7 @@ def _missing_entries(numbers: list[int], last_pointed: int) -> Iterator[str]:
             yield f"{entry_key(before + 1)} to {entry_key(after - 1)} are missing."
 
 
-def _broken_links(entries: Mapping[int, Entry], hashes: Mapping[int, str]) -> Iterator[str]:
+def _broken_links(entries: Mapping[int, Unread], hashes: Mapping[int, str]) -> Iterator[str]:
     for number, entry in entries.items():
         if before := entries.get(number - 1):
             if entry.previous != hashes[before.number]:
@@ -56,7 +56,7 @@ def _broken_links(entries: Mapping[int, Entry], hashes: Mapping[int, str]) -> It
                 yield f"{entry_key(number)} is dated before the entry that it follows."
 
 
-def _damaged_objects(store: Store, entries: Mapping[int, Entry]) -> Iterator[str]:
+def _damaged_objects(store: Store, entries: Mapping[int, Unread]) -> Iterator[str]:
     def digest(key: str) -> bytes:
         with suppress(MissingObject):
             return sha256(store.get(key)).encode()

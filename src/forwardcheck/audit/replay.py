@@ -10,11 +10,13 @@ from forwardcheck.engine.fingerprint import fingerprint
 from forwardcheck.engine.fitting import Fit, fit
 from forwardcheck.engine.forecasting import forecast
 from forwardcheck.errors import InputError, SpecError
-from forwardcheck.record.code import changed_code, stamped_entries
+from forwardcheck.record.code import changed_code, recorded_code
+from forwardcheck.record.entries import CodeChanged, Delivery, Issued
 from forwardcheck.record.forecasts import fit_entries, fit_objects, stored_dataset
 from forwardcheck.record.freezing import registrations
 from forwardcheck.record.markets import read_market
 from forwardcheck.results.assessing import assess
+from forwardcheck.results.status import results_entries
 from forwardcheck.specs.schema import Spec
 from forwardcheck.store.ledger import Entry, Ledger
 from forwardcheck.store.tables import read_table
@@ -22,37 +24,37 @@ from forwardcheck.store.tables import read_table
 TOLERANCE = 1e-4  # relative and absolute: above floating-point noise, below anything that a report prints
 
 
-def hold_code(ledger: Ledger, spec: Spec, modules: Collection[str], accept: str | None) -> None:
+def require_same_behaviour(ledger: Ledger, spec: Spec, modules: Collection[str], accept: str | None) -> None:
     """Records new code that behaves as the old did, or whose change the user accepts. Stops any other."""
-    changed, last = changed_code(ledger, spec, modules), ledger.find("forecast", spec.name)[-1]
-    refit, moved = replay_day(ledger, spec, pd.Timestamp(last.details["last"]), modules)
+    changed, last = changed_code(ledger, spec, modules), ledger.find(Issued, spec.name)[-1]
+    refit, moved = replay_day(ledger, spec, pd.Timestamp(last.details.last), modules)
     # Not simply the latest report: a run that stopped the spec made that one, with the new code.
-    held = stamped_entries(ledger, spec)[-1].details["code"]
-    if reports := [entry for entry in ledger.find("report") if entry.details.get("code") == held]:
+    held = recorded_code(ledger, spec)
+    if reports := [entry for entry in results_entries(ledger) if entry.details.code == held]:
         moved += replay_metrics(ledger.as_of(reports[-1]), spec)
     if moved and not accept:
         raise SpecError(
-            f"{spec.name} is stopped: {', '.join(changed)} changed, and a replay of {last.details['last']} "
+            f"{spec.name} is stopped: {', '.join(changed)} changed, and a replay of {last.details.last} "
             f"no longer matches the record: {'; '.join(moved)}. Restore the earlier code, or go on with "
             '--accept-change "REASON", which every later report will list.'
         )
-    details = {
-        "code": fingerprint(modules),
-        "changed": changed,
-        "moved": moved,
-        "reason": accept if moved else None,
-        "fit_day": last.details["fit_day"],
-    }
+    details = CodeChanged(
+        code=fingerprint(modules),
+        changed=changed,
+        moved=moved,
+        reason=accept if moved else None,
+        fit_day=last.details.fit_day,
+    )
     # The refit serves from here on: no replay has shown what the new code makes of the old models.
-    folder = f"forecasts/{spec.name}/{last.details['last']}"
-    ledger.commit("code", details, spec=spec.name, folder=folder, objects=fit_objects(refit))
+    folder = f"forecasts/{spec.name}/{last.details.last}"
+    ledger.commit(details, spec=spec.name, folder=folder, objects=fit_objects(refit))
 
 
-def issuing_entry(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> Entry:
-    entries = ledger.find("forecast", spec.name)
-    entry = next((e for e in entries if e.details["first"] <= f"{day:%Y-%m-%d}" <= e.details["last"]), None)
+def issuing_entry(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> Entry[Issued]:
+    entries = ledger.find(Issued, spec.name)
+    entry = next((e for e in entries if e.details.first <= day.date() <= e.details.last), None)
     if entry is None:
-        span = f"{entries[0].details['first']} to {entries[-1].details['last']}" if entries else "none"
+        span = f"{entries[0].details.first} to {entries[-1].details.last}" if entries else "none"
         raise InputError(
             f"{spec.name} has no forecast of {day:%Y-%m-%d}. Choose one of its trading days: {span}."
         )
@@ -64,12 +66,12 @@ def replay_day(
 ) -> tuple[Fit, list[str]]:
     """The day's fit made anew, and what moved in its forecasts."""
     entry = issuing_entry(ledger, spec, day)
-    fit_day = pd.Timestamp(entry.details["fit_day"])
+    fit_day = pd.Timestamp(entry.details.fit_day)
     fitted = next(iter(fit_entries(ledger, spec, fit_day)), entry)
     then, at_fit = ledger.as_of(entry), ledger.as_of(fitted)
     dataset = stored_dataset(at_fit, spec, read_market(at_fit), modules)
     refit = fit(dataset, fit_day, Cache())
-    if then.last("market") != at_fit.last("market"):
+    if then.last(Delivery) != at_fit.last(Delivery):
         dataset = stored_dataset(then, spec, read_market(then), modules)
     stored, again = read_table(ledger, entry, "forecasts.parquet"), forecast(dataset, refit, day, day)
     # A forecaster that was left out then, for want of its extra, has nothing to match.
@@ -79,7 +81,7 @@ def replay_day(
 
 def replay_metrics(ledger: Ledger, spec: Spec) -> list[str]:
     """Recomputes the metrics and verdicts of the latest report from row-level forecasts."""
-    report = ledger.last("report")
+    report = next(reversed(results_entries(ledger)), None)
     if report is None:
         return []
     then, stored = ledger.as_of(report), read_table(ledger, report, "metrics.parquet")

@@ -15,12 +15,14 @@ from forwardcheck.errors import ForwardcheckError, InputError, StoreError
 from forwardcheck.market.market import Market
 from forwardcheck.record.code import changed_code
 from forwardcheck.record.coverage import coverage, live_days
+from forwardcheck.record.entries import Issued, Witnessed
 from forwardcheck.record.forecasts import read_forecasts
 from forwardcheck.record.freezing import Registration, registrations
 from forwardcheck.record.markets import read_market
+from forwardcheck.results.status import results_entries
 from forwardcheck.settings import Settings
 from forwardcheck.store import open_store
-from forwardcheck.store.ledger import Entry, Ledger, entry_key
+from forwardcheck.store.ledger import Ledger, Unread, entry_key
 
 CLOCK_DRIFT = timedelta(minutes=1)  # allowed between the ledger's clock and an authority's
 
@@ -28,7 +30,7 @@ CLOCK_DRIFT = timedelta(minutes=1)  # allowed between the ledger's clock and an 
 @dataclass
 class Audit:
     location: str
-    entries: Sequence[Entry]
+    entries: Sequence[Unread]
     faults: list[str]
     head: str = ""  # empty while damage prevents the checks below
     recomputed: list[str] = field(default_factory=list)  # what matched
@@ -56,7 +58,7 @@ def audit(settings: Settings, replay: date | None = None) -> Audit:
     market, known, days = read_market(ledger), registrations(ledger), {}
     found.head, found.settlements = ledger.head, market.settlements.to_dict("records")
     for name, registration in known.items():
-        if registration.spec.hash != registration.entry.details["hashes"][name]:
+        if registration.spec.hash != registration.entry.details.hashes[name]:
             found.faults.append(
                 f"{registration.entry.key(f'{name}.toml')} is not the spec that was registered."
             )
@@ -73,9 +75,9 @@ def audit(settings: Settings, replay: date | None = None) -> Audit:
         raise InputError(
             f"{store.location} has no forecast of {replay}. Choose a trading day that it covers."
         )
-    report = ledger.last("report")
+    report = next(reversed(results_entries(ledger)), None)
     for name in days:
-        if report and ledger.as_of(report).find("forecast", name):
+        if report and ledger.as_of(report).find(Issued, name):
             _recompute(found, ledger, known[name], None, settings.modules)
         if name in replayed:
             _recompute(found, ledger, known[name], replay, settings.modules)
@@ -109,7 +111,7 @@ def _recompute(
 
 def _gaps(registration: Registration, issued: pd.DataFrame | None, market: Market) -> Iterator[str]:
     """Stretches of trading days without a forecast, or with a late one."""
-    spec, days = registration.spec, market.settled[2]
+    spec, days = registration.spec, market.days
     grades = pd.Series("missing", days[days > pd.Timestamp(spec.cutoff)])
     if issued is not None:
         grades.update(issued.groupby("date")["grade"].first().astype(str))
@@ -122,13 +124,13 @@ def _gaps(registration: Registration, issued: pd.DataFrame | None, market: Marke
 
 
 def _false_tokens(ledger: Ledger, roots: Sequence[x509.Certificate]) -> Iterator[str]:
-    for entry in ledger.find("witness"):
+    for entry in ledger.find(Witnessed):
         try:
             time = token_time(ledger.get(entry, TOKEN), entry.previous, roots)
         except WitnessError as error:
             yield f"{entry.key(TOKEN)} does not hold: {error}."
         else:
-            if time.isoformat() != entry.details["time"]:
+            if time != entry.details.time:
                 yield f"{entry_key(entry.number)} misquotes the time of its token."
 
 

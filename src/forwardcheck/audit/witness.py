@@ -16,6 +16,7 @@ from rfc3161_client import (
 from rfc3161_client.tsp import PKIStatus
 
 from forwardcheck.errors import ForwardcheckError, InputError
+from forwardcheck.record.entries import Failed, Indexed, Reported, Scored, Witnessed
 from forwardcheck.settings import Settings
 from forwardcheck.store.ledger import Ledger, entry_key
 
@@ -29,10 +30,8 @@ class WitnessError(ForwardcheckError):
 
 def needs_token(ledger: Ledger) -> bool:
     """Reports and failures claim nothing about the future, and wait for the next token."""
-    last = ledger.last("witness")
-    return any(
-        entry.kind not in ("report", "failure") for entry in ledger.entries[last.number if last else 0 :]
-    )
+    waiting = {kind.kind for kind in (Scored, Reported, Indexed, Failed)}
+    return bool(ledger.kinds_after(ledger.last(Witnessed)) - waiting)
 
 
 def read_roots(path: Path | None) -> list[x509.Certificate]:
@@ -66,7 +65,7 @@ def stamp(ledger: Ledger, settings: Settings) -> None:
             "their times stay self-attested until a run gets one. Check timestamp_url and timestamp_root."
         ) from None
     folder = f"witness/{len(ledger.entries):08}"
-    ledger.commit("witness", {"time": time.isoformat()}, folder=folder, objects={TOKEN: reply.content})
+    ledger.commit(Witnessed(time=time), folder=folder, objects={TOKEN: reply.content})
 
 
 def token_time(token: bytes, head: str, roots: Sequence[x509.Certificate]) -> datetime:

@@ -23,9 +23,9 @@ def serve(
     exit_on_sigterm()
     with prefect_server(port) as connect:
         from forwardcheck.deployments import serve as serving
+        from forwardcheck.pipeline.notifying import failure_told
         from forwardcheck.pipeline.plan import plan_run
         from forwardcheck.settings import load_settings
-        from forwardcheck.tasks.notifying import failure_told
 
         settings = load_settings(store=store, source=source)
         with failure_told(settings):

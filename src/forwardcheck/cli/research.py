@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+import forwardcheck
 from forwardcheck.cli.common import SourceOption, show_progress
-from forwardcheck.deployments.server import prefect_server
 
 OutOption = Annotated[Path, typer.Option(help="The folder to write to.")]
 
@@ -18,16 +18,7 @@ def validate(
 ) -> None:
     """Read and check bars: writes bars.csv as read, findings.csv and index.html."""
     show_progress()
-    from forwardcheck.expectations.inspection import checked, read_source
-    from forwardcheck.report.validation import require_apart, write_validation, writing_bars
-    from forwardcheck.settings import load_settings
-
-    require_apart(source, out)
-    settings = load_settings()
-    as_read, market = read_source(source, calendar, settings)
-    with writing_bars(as_read, market.simulated, out):
-        outcome = write_validation(source, as_read, checked(market, settings), out)
-    typer.echo(outcome)
+    typer.echo(forwardcheck.validate(source, calendar=calendar, out=out).outline)
 
 
 def study(
@@ -37,11 +28,5 @@ def study(
 ) -> None:
     """Walk a spec forward before its cutoff: writes index.html, metrics.csv, constants.csv and forecasts."""
     show_progress()
-    with prefect_server() as connect:
-        from forwardcheck.flows.study import checked_input
-        from forwardcheck.flows.study import study as study_flow
-
-        checked_input(spec, str(out), source)  # bad input need not wait for the server
-        connect()
-        study_flow(spec, str(out), source)
+    forwardcheck.study(spec, source=source, out=out)
     typer.echo(out / "index.html")

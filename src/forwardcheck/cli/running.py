@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from forwardcheck.cli.common import SourceOption, StoreOption, ledger_of, show_progress
-from forwardcheck.deployments.server import prefect_server
-from forwardcheck.errors import ForwardcheckError, InputError
+import forwardcheck
+from forwardcheck.cli.common import SourceOption, StoreOption, show_progress
+from forwardcheck.errors import ForwardcheckError
 
 
 def run(
@@ -35,14 +35,13 @@ def run(
     from forwardcheck.settings import load_settings
 
     settings, last = load_settings(source=source, store=store), until.date() if until else None
-    if accept_change is not None and not accept_change.strip():
-        raise InputError("--accept-change needs a reason, which every later report will list.")
     if not dry_run:
         _run_flow(spec or [], source, settings.store, last, register, accept_change)
         return
-    from forwardcheck.flows.dry_run import dry_run as probe
+    from forwardcheck.pipeline.dry_run import dry_run as probe
+    from forwardcheck.pipeline.plan import plan_run
 
-    lines, failures = probe(settings, spec or [], last, register)
+    lines, failures = probe(plan_run(settings, spec or [], register, last, accept_change))
     typer.echo("\n".join(lines))
     if failures:
         raise ForwardcheckError("\n".join(failures))
@@ -69,20 +68,11 @@ def _run_flow(
     register: bool,
     accept: str | None = None,
 ) -> None:
-    with prefect_server() as connect:
-        from forwardcheck.pipeline.plan import plan_run
-        from forwardcheck.results.status import status
-        from forwardcheck.settings import load_settings
-        from forwardcheck.tasks.notifying import failure_told
-
-        with failure_told(settings := load_settings(source=source, store=store)):
-            plan_run(settings, specs, register)  # bad input need not wait for the server
-            from forwardcheck.flows.daily import daily
-
-            connect()
-        added = daily(specs, source, store, until, register, accept)
-    standing = status(ledger_of(store))
-    news = "Up to date" if added else "Nothing new: the record already stands"
+    outcome = forwardcheck.run(
+        specs, source=source, store=store, until=until, register=register, accept_change=accept
+    )
+    standing = outcome.record.status()
+    news = "Up to date" if outcome.added else "Nothing new: the record already stands"
     typer.echo(
         f"{news} through {standing['through']}{' (simulated market)' if standing['simulated'] else ''}."
     )

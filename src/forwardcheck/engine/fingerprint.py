@@ -10,7 +10,6 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import forwardcheck
 from forwardcheck import plugins
 
 LIBRARIES = (
@@ -42,7 +41,7 @@ def fingerprint(modules: Collection[str] = ()) -> dict[str, str]:
 @cache
 def _installed() -> dict[str, str]:
     found = {
-        "forwardcheck": _hash_sources(map(Path, forwardcheck.__path__)),
+        "forwardcheck": _hash_sources([Path(__file__).parents[1]]),
         "python": platform.python_version(),
     }
     for library in LIBRARIES:

@@ -16,6 +16,7 @@ FINDING_TYPES = {
 GONE = "gone"  # the name has left the market; its value is the payout as a share of its last close
 RELISTED = "relisted"  # the symbol trades again after it was gone, perhaps as another company
 UNAVAILABLE = "unavailable"  # a member that the source has never served
+SETTLED_EXIT = "Delisted at the settled price."  # the detail of an exit whose payout is known
 GONE_AFTER = 42  # sessions without a bar; longer than a month's halt
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -10,6 +11,14 @@ from forwardcheck.market.findings import no_findings
 from forwardcheck.market.panel import Panel, build_panel
 from forwardcheck.market.settlements import no_settlements, settle
 from forwardcheck.market.sources.base import Listing
+
+
+class Settled(NamedTuple):
+    """With the user's settlements applied."""
+
+    bars: pd.DataFrame
+    membership: pd.DataFrame | None
+    days: pd.DatetimeIndex
 
 
 @dataclass(frozen=True)
@@ -24,10 +33,13 @@ class Market:
     simulated: bool = False
 
     @cached_property
-    def settled(self) -> tuple[pd.DataFrame, pd.DataFrame | None, pd.DatetimeIndex]:
-        """Bars, membership and trading days, with the user's settlements applied."""
+    def settled(self) -> Settled:
         days = self.calendar.sessions(self.bars["date"], self.end)
-        return settle(self.bars, self.listing.membership, days, self.settlements)
+        return Settled(*settle(self.bars, self.listing.membership, days, self.settlements))
+
+    @property
+    def days(self) -> pd.DatetimeIndex:
+        return self.settled.days
 
     @property
     def first_blocked(self) -> pd.Timestamp | None:

@@ -9,7 +9,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from forwardcheck.market.findings import GONE, GONE_AFTER, RELISTED
+from forwardcheck.market.findings import GONE, GONE_AFTER, RELISTED, SETTLED_EXIT
 from forwardcheck.market.sources.base import PRICES
 
 YEAR = 252
@@ -28,6 +28,7 @@ class Panel:
     traded_close: pd.DataFrame  # as traded, NaN where the source does not know it
     dollar_volume: pd.DataFrame
     payout: pd.DataFrame  # on the day a name is gone, what a holder gets per unit of its last close
+    assumed_exit: pd.DataFrame  # where that payout is only the last close, and no settled price
     member: pd.DataFrame
     universe: pd.DataFrame  # those that a spec studies on each day; until one is chosen, the members
     seasoned: pd.DataFrame  # False for a year after a symbol returns, while windows span two companies
@@ -140,6 +141,7 @@ def build_panel(
         traded_close=usable("traded_close"),
         dollar_volume=usable("dollar_volume"),
         payout=frame(Grid(gone, days, tickers).spread(gone["value"])),
+        assumed_exit=frame(found((findings["check"] == GONE) & (findings["detail"] != SETTLED_EXIT))),
         member=member,
         universe=member,
         seasoned=relisted.ffill(limit=YEAR).isna(),

@@ -10,7 +10,7 @@ import numpy as np
 
 from forwardcheck import clock
 from forwardcheck.redaction import redact
-from forwardcheck.results.status import SUMMARY, status
+from forwardcheck.results.status import SUMMARY, results_entries, status
 from forwardcheck.store.ledger import Ledger
 
 NIGHTFALL = timedelta(hours=20)  # UTC: no later than New York's close, and after its open
@@ -28,7 +28,7 @@ def failure(store: str, message: str) -> Notice:
 
 
 def news(ledger: Ledger, should_be_fresh: bool) -> Iterator[Notice]:
-    if not ledger.find("report"):
+    if not ledger.holding(SUMMARY):
         return
     now = status(ledger)
 
@@ -54,8 +54,8 @@ def _night() -> str:
 
 def _day_before(ledger: Ledger) -> dict[str, Any]:
     """The last summary of an earlier day, so that a second report of one day hides no change."""
-    reports = ledger.find("report")
-    earlier = [entry for entry in reports if entry.details["through"] < reports[-1].details["through"]]
+    reports = results_entries(ledger)
+    earlier = [entry for entry in reports if entry.details.through < reports[-1].details.through]
     return dict(json.loads(ledger.get(earlier[-1] if earlier else reports[0], SUMMARY)))
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from forwardcheck import clock
 from forwardcheck.market.market import Market
+from forwardcheck.record.entries import Delivery
 from forwardcheck.record.markets import LISTING_TABLES
 from forwardcheck.store.ledger import Ledger
 from forwardcheck.store.tables import to_parquet
@@ -42,7 +43,7 @@ class Update:
         """Why the first blocked day is blocked."""
         findings, day = self.market.findings, self.market.first_blocked
         reasons = findings.loc[(findings["action"] == "block") & (findings["date"] == day), "detail"]
-        return None if day is None else f"{_day(day)} is blocked: {reasons.iloc[0]}"
+        return None if day is None else f"{day:%Y-%m-%d} is blocked: {reasons.iloc[0]}"
 
     def with_findings(self, fresh: pd.DataFrame) -> "Update":
         """Stops before the first blocked day: what lies beyond it is pulled again next time."""
@@ -51,7 +52,7 @@ class Update:
         market = self.market.with_findings(pd.concat([kept, fresh], ignore_index=True))
         if (blocked := market.first_blocked) is None:
             return replace(self, market=market)
-        days, found = market.settled[2], market.findings
+        days, found = market.days, market.findings
         end = max(filter(None, [*days[days < blocked][-1:], self.before.end]), default=blocked)
         shown = (found["date"] <= end) | ((found["date"] == blocked) & (found["action"] == "block"))
         market = replace(
@@ -72,16 +73,17 @@ def commit_update(ledger: Ledger, update: Update) -> None:
         "revisions": market.revisions.iloc[len(update.before.revisions) :],
     }
     tables = {name: table for name, table in added.items() if len(table)} | update.changed_tables
-    details = {
-        "source": update.source,
-        "start": _day(update.start),
-        "end": _day(market.end),
-        "rows": len(update.rows),
-        "findings_since": _day(since),
-        "membership_as_of": _day(market.listing.as_of),
-    }
+    assert market.end is not None
+    details = Delivery(
+        source=update.source,
+        start=update.start.date(),
+        end=market.end.date(),
+        rows=len(update.rows),
+        findings_since=since and since.date(),
+        membership_as_of=market.listing.as_of and market.listing.as_of.date(),
+    )
     objects = {f"{name}.parquet": to_parquet(table) for name, table in tables.items()}
-    ledger.commit("market", details, folder=f"market/{_day(market.end)}", objects=objects)
+    ledger.commit(details, folder=f"market/{details.end}", objects=objects)
 
 
 def _side_tables(market: Market) -> dict[str, pd.DataFrame]:
@@ -97,7 +99,3 @@ def _same(one: pd.DataFrame, other: pd.DataFrame) -> bool:
         return True
     first, second = (pd.util.hash_pandas_object(table.astype(str), index=False) for table in (one, other))
     return sorted(first) == sorted(second)
-
-
-def _day(day: pd.Timestamp | None) -> str | None:
-    return None if day is None else f"{day:%Y-%m-%d}"

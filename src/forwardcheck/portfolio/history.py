@@ -16,7 +16,7 @@ from forwardcheck.market.sources import open_source
 from forwardcheck.market.sources.base import Request
 from forwardcheck.market.stored import normalise
 from forwardcheck.portfolio.holdings import SYMBOL
-from forwardcheck.record.opening import source_location
+from forwardcheck.record.opening import opening, source_location
 from forwardcheck.settings import Settings
 from forwardcheck.store.ledger import Ledger
 
@@ -31,7 +31,7 @@ def with_outsiders(
     market: Market, tickers: Sequence[str], ledger: Ledger, settings: Settings, validate: Validate
 ) -> tuple[Market, dict[str, str]]:
     """`market` with the `tickers` that it lacks or has stopped following, and why any is still lacking."""
-    days, opened = market.calendar.sessions(market.bars["date"], market.end), ledger.entries[0].details
+    days, opened = market.calendar.sessions(market.bars["date"], market.end), opening(ledger)
     followed = set(market.bars.loc[market.bars["date"] >= days[-RECENT:][0], "ticker"])
     lacking = dict.fromkeys((t for t in tickers if t not in followed), "no bars in the store or its source")
     # Nothing but a symbol is sent to a vendor: a line of the file may hold an account's name.
@@ -40,9 +40,9 @@ def with_outsiders(
         return market, lacking
     try:
         source = open_source(source_location(ledger, settings), settings)
-        if source.kind != opened["source_kind"]:
+        if source.kind != opened.source_kind:
             raise StoreError(
-                f"It gives bars from {source.kind}, and the store's are from {opened['source_kind']}."
+                f"It gives bars from {source.kind}, and the store's are from {opened.source_kind}."
             )
         pulled = source.bars(Request(days[0], days[-1], wanted, members=False))
     except ForwardcheckError as error:

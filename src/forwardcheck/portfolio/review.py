@@ -14,6 +14,7 @@ from forwardcheck.market.market import Market
 from forwardcheck.portfolio import history, risk
 from forwardcheck.portfolio.holdings import CASH, Holdings, weigh
 from forwardcheck.portfolio.scoring import Scorer, find_scorers
+from forwardcheck.record.entries import Registered
 from forwardcheck.record.freezing import registrations
 from forwardcheck.record.markets import read_market
 from forwardcheck.settings import Settings
@@ -74,7 +75,7 @@ def _stored_market(
     ledger: Ledger, scorers: Mapping[str, Scorer], tickers: Sequence[str]
 ) -> tuple[Market, str | None]:
     """No more of it than is needed, and its benchmark."""
-    if not ledger.find("register"):
+    if not ledger.find(Registered):
         raise StoreError(f"{ledger.store.location} has no bars yet. Finish its first `forwardcheck run`.")
     specs = [each.spec for each in [*scorers.values()] or registrations(ledger).values()]
     benchmarks = [spec.benchmark for spec in specs if spec.benchmark]

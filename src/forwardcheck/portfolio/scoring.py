@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from forwardcheck.books import alerts
 from forwardcheck.market.market import Market
 from forwardcheck.market.sources.base import Listing
+from forwardcheck.record.entries import Issued
 from forwardcheck.record.freezing import registrations
 from forwardcheck.specs.schema import Spec, UniverseSpec
 from forwardcheck.store.ledger import Entry, Ledger
@@ -21,11 +22,11 @@ class Scorer:
 
     ledger: Ledger
     spec: Spec
-    entry: Entry
+    entry: Entry[Issued]
 
     @property
     def day(self) -> pd.Timestamp:
-        return pd.Timestamp(self.entry.details["last"])
+        return pd.Timestamp(self.entry.details.last)
 
     @property
     def model(self) -> str:
@@ -61,7 +62,7 @@ class Scorer:
         from forwardcheck.engine.forecasting import forecast
         from forwardcheck.record.forecasts import fit_entry, read_fit, stored_dataset
 
-        fitted = fit_entry(self.ledger, self.spec, pd.Timestamp(self.entry.details["fit_day"]))
+        fitted = fit_entry(self.ledger, self.spec, pd.Timestamp(self.entry.details.fit_day))
         assert fitted is not None
         fit = read_fit(self.ledger, self.spec, fitted)
         fit = replace(fit, models={n: data for n, data in fit.models.items() if n in (self.model, self.rule)})
@@ -85,7 +86,7 @@ def find_scorers(ledger: Ledger) -> dict[str, Scorer]:
     """The first running spec that gives a `risk_class`, and the first that gives a `crash_alert`."""
     found: dict[str, Scorer] = {}
     for name, registration in registrations(ledger).items():
-        spec, entry = registration.spec, ledger.last("forecast", name)
+        spec, entry = registration.spec, ledger.last(Issued, name)
         if entry and not registration.retired and len(spec.universe.tickers) != 1:
             for what, gives in {"risk_class": spec.holds_a_class, "crash_alert": spec.gate_quantile}.items():
                 if gives:

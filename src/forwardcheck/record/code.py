@@ -3,20 +3,30 @@
 from collections.abc import Collection
 
 from forwardcheck.engine.fingerprint import fingerprint
+from forwardcheck.record.entries import Code, CodeChanged, Issued
 from forwardcheck.specs.schema import Spec
 from forwardcheck.store.ledger import Entry, Ledger
 
 
-def changed_code(ledger: Ledger, spec: Spec, modules: Collection[str]) -> dict[str, list[str | None]]:
-    """What differs from the code of the spec's last entry: name -> [then, now]."""
-    stamped, now = stamped_entries(ledger, spec), fingerprint(modules)
-    then = stamped[-1].details["code"] if stamped else now
-    return {
-        name: [then.get(name), now.get(name)]
-        for name in sorted(then | now)
-        if then.get(name) != now.get(name)
-    }
+def recorded_code(ledger: Ledger, spec: Spec) -> Code | None:
+    """That of the spec's last forecasts, or of a later replay that passed or was accepted."""
+    entries: list[Entry[Issued | CodeChanged]] = [
+        *ledger.find(Issued, spec.name),
+        *ledger.find(CodeChanged, spec.name),
+    ]
+    return max(entries, key=lambda entry: entry.number).details.code if entries else None
 
 
-def stamped_entries(ledger: Ledger, spec: Spec) -> list[Entry]:
-    return [entry for entry in ledger.find(spec=spec.name) if "code" in entry.details]
+def changes_since(then: Code | None, modules: Collection[str]) -> dict[str, tuple[str | None, str | None]]:
+    """What the running code has another version of: name -> (then, now)."""
+    if then is None:
+        return {}
+    now = fingerprint(modules)
+    versions = {name: (then.get(name), now.get(name)) for name in sorted(then | now)}
+    return {name: (old, new) for name, (old, new) in versions.items() if old != new}
+
+
+def changed_code(
+    ledger: Ledger, spec: Spec, modules: Collection[str]
+) -> dict[str, tuple[str | None, str | None]]:
+    return changes_since(recorded_code(ledger, spec), modules)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from forwardcheck.market.calendar import Calendar
+from forwardcheck.record.entries import Witnessed
 from forwardcheck.store.ledger import Ledger
 
 
@@ -12,12 +13,12 @@ def live_days(ledger: Ledger, forecasts: Sequence[pd.DataFrame], calendar: Calen
     """Each spec's live days, with their `deadline`, the next `witness` entry, and when that was `stamped`."""
     parts = [rows.loc[rows["grade"] == "live", ["entry", "date"]].drop_duplicates() for rows in forecasts]
     days = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame({"entry": [], "date": []})
-    stamped = {entry.number: entry.details["time"] for entry in ledger.find("witness")}
+    stamped = {entry.number: entry.details.time for entry in ledger.find(Witnessed)}
     witness = [next((number for number in stamped if number > entry), None) for entry in days["entry"]]
     days = days.assign(
         deadline=calendar.next_open(pd.DatetimeIndex(days["date"])),
         witness=pd.array(witness, "Int64"),
-        stamped=pd.to_datetime([stamped.get(number or 0) for number in witness], utc=True, format="ISO8601"),
+        stamped=pd.to_datetime([stamped.get(number or 0) for number in witness], utc=True),
     )
     return days.assign(proved=days["stamped"] < days["deadline"])
 
@@ -25,4 +26,4 @@ def live_days(ledger: Ledger, forecasts: Sequence[pd.DataFrame], calendar: Calen
 def coverage(ledger: Ledger, days: pd.DataFrame) -> dict[str, int]:
     """A day is proved when every spec's live forecast of it is."""
     proved = days.groupby("date")["proved"].all()
-    return {"tokens": len(ledger.find("witness")), "live": len(proved), "proved": int(proved.sum())}
+    return {"tokens": len(ledger.find(Witnessed)), "live": len(proved), "proved": int(proved.sum())}

@@ -12,10 +12,13 @@ from forwardcheck.engine.schedule import Fold, forward_folds
 from forwardcheck.evaluation.claims import GRADES
 from forwardcheck.market.market import Market
 from forwardcheck.market.settlements import current_tickers
+from forwardcheck.record.entries import CodeChanged, Issued
 from forwardcheck.record.freezing import Registration
 from forwardcheck.specs.schema import Spec
 from forwardcheck.store.ledger import Entry, Ledger
 from forwardcheck.store.tables import read_latest, read_parts, read_table, to_parquet
+
+FitEntry = Entry[Issued | CodeChanged]
 
 
 def stored_universes(ledger: Ledger, spec: Spec, market: Market) -> pd.DataFrame | None:
@@ -32,22 +35,22 @@ def stored_dataset(ledger: Ledger, spec: Spec, market: Market, modules: Collecti
 
 
 def due_folds(ledger: Ledger, spec: Spec, market: Market, until: pd.Timestamp | None) -> list[Fold]:
-    last = ledger.last("forecast", spec.name)
-    done = pd.Timestamp(last.details["last"]) if last else None
-    days = market.settled[2]
+    last = ledger.last(Issued, spec.name)
+    done = pd.Timestamp(last.details.last) if last else None
+    days = market.days
     days = days[days.slice_indexer(end=until)]
     if market.first_blocked:
         days = days[days < market.first_blocked]
     return forward_folds(days, pd.Timestamp(spec.cutoff), spec.refit, done)
 
 
-def fit_entries(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> list[Entry]:
+def fit_entries(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> list[FitEntry]:
     """The entry that first stored a day's fit, then those that stored it again under changed code."""
-    fits = ledger.find(None, spec.name, "thresholds.parquet")
-    return [entry for entry in fits if pd.Timestamp(entry.details["fit_day"]) == day]
+    entries: list[FitEntry] = [*ledger.find(Issued, spec.name), *ledger.find(CodeChanged, spec.name)]
+    return [e for e in entries if "thresholds.parquet" in e.objects and e.details.fit_day == day.date()]
 
 
-def fit_entry(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> Entry | None:
+def fit_entry(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> FitEntry | None:
     return next(reversed(fit_entries(ledger, spec, day)), None)
 
 
@@ -56,10 +59,10 @@ def fit_objects(fit: Fit) -> dict[str, bytes]:
     return {"thresholds.parquet": to_parquet(fit.thresholds.reset_index())} | models
 
 
-def read_fit(ledger: Ledger, spec: Spec, entry: Entry) -> Fit:
+def read_fit(ledger: Ledger, spec: Spec, entry: FitEntry) -> Fit:
     files = {name: f"models/{name}.skops" for name in spec.forecasters}
     return Fit(
-        pd.Timestamp(entry.details["fit_day"]),
+        pd.Timestamp(entry.details.fit_day),
         read_table(ledger, entry, "thresholds.parquet").set_index("ticker"),
         {name: ledger.get(entry, file) for name, file in files.items() if file in entry.objects},
     )
@@ -69,22 +72,17 @@ def commit_forecasts(ledger: Ledger, dataset: Dataset, fit: Fit, fold: Fold, for
     spec, objects = dataset.spec, {"forecasts.parquet": to_parquet(forecasts)}
     if fit_entry(ledger, spec, fit.day) is None:
         objects |= fit_objects(fit)
-    used, stored = (
-        dataset.universes[dataset.universes["year"] <= fold.last.year],
-        ledger.last(None, spec.name, "universes.parquet"),
-    )
-    if len(used) and (stored is None or pd.Timestamp(stored.details["last"]).year < fold.last.year):
+    used = dataset.universes[dataset.universes["year"] <= fold.last.year]
+    stored = read_latest(ledger, "universes.parquet", spec.name)
+    if len(used) and (stored is None or stored["year"].max() < used["year"].max()):
         objects["universes.parquet"] = to_parquet(used)
-    details = {name: f"{day:%Y-%m-%d}" for name, day in vars(fold).items()} | {
-        "code": fingerprint(dataset.modules)
-    }
-    ledger.commit(
-        "forecast",
-        details,
-        spec=spec.name,
-        folder=f"forecasts/{spec.name}/{details['last']}",
-        objects=objects,
+    details = Issued(
+        fit_day=fold.fit_day.date(),
+        first=fold.first.date(),
+        last=fold.last.date(),
+        code=fingerprint(dataset.modules),
     )
+    ledger.commit(details, spec=spec.name, folder=f"forecasts/{spec.name}/{details.last}", objects=objects)
 
 
 def read_forecasts(ledger: Ledger, registration: Registration, market: Market) -> pd.DataFrame | None:
@@ -93,7 +91,7 @@ def read_forecasts(ledger: Ledger, registration: Registration, market: Market) -
     rows = read_parts(ledger, "forecasts.parquet", spec.name)
     if rows is None or rows.empty:
         return None
-    committed = pd.Series({entry.number: entry.time for entry in ledger.find("forecast", spec.name)})
+    committed = pd.Series({entry.number: entry.time for entry in ledger.find(Issued, spec.name)})
     day, days = pd.factorize(rows["date"])
     deadline = market.calendar.next_open(days)
     on_time = pd.DatetimeIndex(committed[rows["entry"].groupby(day).first()]) < deadline

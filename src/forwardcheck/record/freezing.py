@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from forwardcheck.errors import SpecError
-from forwardcheck.record.opening import pins_of
+from forwardcheck.record.entries import Registered, Retired
 from forwardcheck.specs.catalog import (
     SHIPPED,
     default_specs,
     difference,
     load_spec,
     parse_spec,
-    shipped_specs,
     to_toml,
 )
 from forwardcheck.specs.schema import Spec
@@ -21,8 +20,8 @@ from forwardcheck.store.ledger import Entry, Ledger
 @dataclass(frozen=True)
 class Registration:
     spec: Spec
-    entry: Entry
-    retired: Entry | None
+    entry: Entry[Registered]
+    retired: Entry[Retired] | None
 
 
 def registrations(ledger: Ledger) -> dict[str, Registration]:
@@ -30,10 +29,10 @@ def registrations(ledger: Ledger) -> dict[str, Registration]:
         name: Registration(
             parse_spec(ledger.get(entry, f"{name}.toml").decode(), entry.key(f"{name}.toml")),
             entry,
-            ledger.last("retire", name),
+            ledger.last(Retired, name),
         )
-        for entry in ledger.find("register")
-        for name in entry.details["hashes"]
+        for entry in ledger.find(Registered)
+        for name in entry.details.hashes
     }
 
 
@@ -41,7 +40,7 @@ def choose_specs(ledger: Ledger, references: Sequence[str], may_register: bool) 
     """The specs that `references` name, else those registered, else the shipped ones for this market."""
     known = registrations(ledger)
     if not references:
-        return [each.spec for each in known.values() if not each.retired] if known else _defaults(ledger)
+        return [each.spec for each in known.values() if not each.retired] if known else default_specs()
     chosen: dict[str, Spec] = {}
     for reference in references:
         stored_only = reference in known and reference not in SHIPPED
@@ -62,8 +61,7 @@ def choose_specs(ledger: Ledger, references: Sequence[str], may_register: bool) 
 def register(ledger: Ledger, specs: Sequence[Spec]) -> None:
     """One entry for all, so that an interrupted first run cannot leave some of them out."""
     ledger.commit(
-        "register",
-        {"hashes": {spec.name: spec.hash for spec in specs}},
+        Registered(hashes={spec.name: spec.hash for spec in specs}),
         folder="specs/registered",
         objects={f"{spec.name}.toml": to_toml(spec).encode() for spec in specs},
     )
@@ -75,12 +73,7 @@ def retire(ledger: Ledger, name: str, reason: str) -> None:
         raise SpecError(
             f"{name} is not running in {ledger.store.location}. Running: {', '.join(active) or 'none'}."
         )
-    ledger.commit("retire", {"reason": reason}, spec=name)
-
-
-def _defaults(ledger: Ledger) -> list[Spec]:
-    pins = pins_of(ledger)
-    return [spec for spec in shipped_specs() if pins.suit(spec)] if pins else default_specs()
+    ledger.commit(Retired(reason=reason), spec=name)
 
 
 def _require_unchanged(spec: Spec, registration: Registration) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from datetime import date
 
 import pandas as pd
 
@@ -11,7 +12,8 @@ from forwardcheck.market.market import Market
 from forwardcheck.market.settlements import no_settlements
 from forwardcheck.market.sources.base import Listing
 from forwardcheck.market.stored import no_bars
-from forwardcheck.record.opening import pins_of
+from forwardcheck.record.entries import Delivery
+from forwardcheck.record.opening import opening
 from forwardcheck.store.ledger import Ledger
 from forwardcheck.store.tables import read_latest, read_parts
 
@@ -31,9 +33,8 @@ def empty_market(calendar: str, source_kind: str) -> Market:
 
 def read_market(ledger: Ledger, tickers: Collection[str] | None = None) -> Market:
     """With `tickers`, only their bars, and those of the symbols that they may have had before."""
-    pins, last = pins_of(ledger), ledger.last("market")
-    assert pins is not None
-    empty = empty_market(pins.calendar, pins.source_kind)
+    opened, last = opening(ledger), ledger.last(Delivery)
+    empty = empty_market(opened.calendar, opened.source_kind)
     if last is None:
         return empty
     settlements = read_latest(ledger, "settlements.parquet")
@@ -43,7 +44,7 @@ def read_market(ledger: Ledger, tickers: Collection[str] | None = None) -> Marke
     assert parts is not None
     later = parts.loc[parts["entry"] > parts["entry"].iloc[0], "date"]
     revisions = read_parts(ledger, "revisions.parquet")
-    as_of = last.details["membership_as_of"]
+    as_of = last.details.membership_as_of
     return replace(
         empty,
         bars=_latest(parts[no_bars().columns], later.min()),
@@ -56,7 +57,7 @@ def read_market(ledger: Ledger, tickers: Collection[str] | None = None) -> Marke
         if revisions is None
         else revisions[list(FINDING_TYPES)].astype(FINDING_TYPES),
         settlements=no_settlements() if settlements is None else settlements,
-        end=pd.Timestamp(last.details["end"]),
+        end=pd.Timestamp(last.details.end),
     )
 
 
@@ -64,12 +65,20 @@ def _read_findings(ledger: Ledger) -> pd.DataFrame:
     parts = read_parts(ledger, "findings.parquet")
     if parts is None:
         return no_findings()
-    since = pd.Series(
-        {e.number: pd.Timestamp(e.details["findings_since"] or "1900") for e in ledger.find("market")}
-    )
-    replaced_from = since[::-1].cummin()[::-1].shift(-1)  # by any later entry
-    current = ~(parts["date"].to_numpy() >= replaced_from[parts["entry"]].to_numpy())
-    return parts.loc[current, list(FINDING_TYPES)].astype(FINDING_TYPES).reset_index(drop=True)
+    standing = parts["date"].to_numpy() < _replaced_from(ledger)[parts["entry"]].to_numpy()
+    return parts.loc[standing, list(FINDING_TYPES)].astype(FINDING_TYPES).reset_index(drop=True)
+
+
+def _replaced_from(ledger: Ledger) -> pd.Series:
+    """By entry, the first day whose findings a later entry has made anew.
+
+    If entries 2, 5 and 9 found anew from May 1, 7 and 3, then 2's and 5's stand before May 3, and all of 9's.
+    """
+    earliest, replaced = date.max, {}
+    for entry in reversed(ledger.find(Delivery)):
+        replaced[entry.number] = earliest
+        earliest = min(earliest, entry.details.findings_since or date.min)
+    return pd.Series(replaced, dtype="datetime64[us]")
 
 
 def _latest(bars: pd.DataFrame, since: pd.Timestamp) -> pd.DataFrame:

@@ -1,26 +1,13 @@
 """Opens a store's ledger, and holds the store to the market that its first entry pinned."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
 
 from forwardcheck.cache import Cache
 from forwardcheck.errors import StoreError
+from forwardcheck.record.entries import Delivery, Opened
 from forwardcheck.settings import Settings
-from forwardcheck.specs.schema import Spec
 from forwardcheck.store import open_store
-from forwardcheck.store.base import POINTER, MissingObject, Store
-from forwardcheck.store.ledger import Ledger, entry_numbers
-
-
-@dataclass(frozen=True)
-class Pins:
-    calendar: str
-    cutoff: str
-    source_kind: str
-
-    def suit(self, spec: Spec) -> bool:
-        return (spec.calendar, str(spec.cutoff)) == (self.calendar, self.cutoff)
+from forwardcheck.store.ledger import Ledger, typed
 
 
 def open_ledger(settings: Settings) -> Ledger:
@@ -37,12 +24,12 @@ def existing_ledger(settings: Settings) -> Ledger:
     return ledger
 
 
-def pins_of(ledger: Ledger) -> Pins | None:
-    return Pins(**ledger.entries[0].details) if ledger.entries else None
+def opening(ledger: Ledger) -> Opened:
+    return typed(ledger.entries[0], Opened).details
 
 
 def is_simulated(ledger: Ledger) -> bool:
-    return bool(ledger.entries[0].details["source_kind"] == "simulated")
+    return opening(ledger).source_kind == "simulated"
 
 
 def frozen_suites(ledger: Ledger) -> dict[str, str]:
@@ -51,46 +38,10 @@ def frozen_suites(ledger: Ledger) -> dict[str, str]:
 
 
 def source_location(ledger: Ledger, settings: Settings) -> str:
-    last = ledger.last("market")
-    return settings.source or (last.details["source"] if last else "yahoo")
+    last = ledger.last(Delivery)
+    return settings.source or (last.details.source if last else "yahoo")
 
 
-def require_unused(ledger: Ledger) -> None:
-    """A store overwrites its pointer, so it must not start where someone's page has that name."""
-    try:
-        ledger.store.get(POINTER)
-    except MissingObject:
-        return
-    raise StoreError(
-        f"{ledger.store.location} already holds an {POINTER} and no ledger. Choose an empty --store."
-    )
-
-
-def pointed_at(store: Store) -> tuple[int, str] | None:
-    """The number and hash of the entry that the pointer names. A chain alone does not show a cut end."""
-    try:
-        page = store.get(POINTER)
-    except MissingObject:
-        return None
-    found = re.search(rb'id="entry">(\d{1,8})<.*id="head">([0-9a-f]{64})<', page)
-    return (int(found[1]), found[2].decode()) if found else None
-
-
-def require_uncut(ledger: Ledger) -> None:
-    """Going on would rewrite the lost days, and then the pointer that shows the loss."""
-    number, _ = pointed_at(ledger.store) or (0, "")
-    # Listed again, because another run may have added entries since the ledger was read.
-    if number > len(ledger.entries) and number not in entry_numbers(ledger.store):
-        raise StoreError(
-            f"{ledger.store.location}: the ledger ends at entry {len(ledger.entries)}, but {POINTER} names "
-            f"entry {number}. Restore the rest from a backup, or delete {POINTER} to go on without it."
-        )
-
-
-def pin(ledger: Ledger, pins: Pins, suites: Mapping[str, str]) -> None:
-    ledger.commit(
-        "open",
-        asdict(pins),
-        folder="suites/all",
-        objects={f"{n}.toml": text.encode() for n, text in suites.items()},
-    )
+def commit_suites(ledger: Ledger, details: Opened, suites: Mapping[str, str]) -> None:
+    objects = {f"{name}.toml": text.encode() for name, text in suites.items()}
+    ledger.commit(details, folder="suites/all", objects=objects)

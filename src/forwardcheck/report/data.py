@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from forwardcheck.market.findings import UNAVAILABLE, merge_runs
+from forwardcheck.market.findings import merge_runs
 from forwardcheck.market.market import Market
 from forwardcheck.market.panel import membership_mask
 from forwardcheck.report.figures import GREY, MODEL_COLOURS, RED, Gallery, Plot, date_ticks, legend_below
 
-STALE_MEMBERSHIP = pd.Timedelta(days=120)  # the index changes at least once a quarter
 SEVERITY = {"block": 0, "quarantine": 1, "note": 2}
 
 
@@ -27,7 +26,7 @@ class DataSection:
 
 def data_section(gallery: Gallery, market: Market, most: int) -> DataSection:
     """Shows at most `most` runs of each check, the latest first."""
-    runs = merge_runs(market.all_findings, market.settled[2])
+    runs = merge_runs(market.all_findings, market.days)
     by_check = runs.groupby(["check", "action"], as_index=False).agg(
         findings=("days", "sum"),
         runs=("days", "size"),
@@ -41,23 +40,6 @@ def data_section(gallery: Gallery, market: Market, most: int) -> DataSection:
         runs.sort_values("last", ascending=False, kind="stable").groupby(["check", "action"]).head(most),
         len(runs),
         market.settlements,
-    )
-
-
-def unavailable_by_year(market: Market) -> dict[str, int]:
-    never = market.findings[market.findings["check"] == UNAVAILABLE]
-    return {
-        str(year): int(count)
-        for year, count in never.groupby(never["date"].dt.year)["ticker"].nunique().items()
-    }
-
-
-def stale_membership(market: Market) -> str | None:
-    as_of = market.listing.as_of
-    return (
-        f"{as_of:%Y-%m-%d}"
-        if as_of is not None and market.settled[2][-1] - as_of > STALE_MEMBERSHIP
-        else None
     )
 
 

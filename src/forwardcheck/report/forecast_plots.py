@@ -12,8 +12,8 @@ from forwardcheck.evaluation.metrics import trailing_values
 from forwardcheck.evaluation.tally import Tally
 from forwardcheck.forecasters import is_probabilistic
 from forwardcheck.report.figures import GREY, RED, Gallery, Plot, date_ticks, legend_below, styles
-from forwardcheck.report.today import reads_as
-from forwardcheck.report.wording import metric_name
+from forwardcheck.results.today import reads_as
+from forwardcheck.results.wording import metric_name
 
 MIN_BAND_ROWS = 10
 WINDOW = 63

@@ -1,21 +1,20 @@
 """The store's one changing page: it points to the latest report, and links every earlier one."""
 
-import contextlib
-
+from forwardcheck.record.entries import Reported
 from forwardcheck.record.opening import is_simulated
+from forwardcheck.record.pointer import BLANK_HEAD, is_current, point
 from forwardcheck.report.pages import render
-from forwardcheck.store.base import POINTER, MissingObject
 from forwardcheck.store.ledger import Ledger
 
 
 def point_to_latest(ledger: Ledger) -> None:
-    if not (reports := ledger.find("report")[::-1]):
+    if not (reports := ledger.find(Reported)[::-1]) or is_current(ledger):
         return
-    simulated = is_simulated(ledger)
     page = render(
-        "index.html", reports=reports, head=ledger.hashes[reports[0].number - 1], simulated=simulated
-    ).encode()
-    with contextlib.suppress(MissingObject):
-        if ledger.store.get(POINTER) == page:
-            return
-    ledger.store.point(page)
+        "index.html",
+        reports=reports,
+        entry=len(ledger.entries) + 1,
+        head=BLANK_HEAD,
+        simulated=is_simulated(ledger),
+    )
+    point(ledger, page)

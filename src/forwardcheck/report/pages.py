@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from forwardcheck.report.wording import figure, metric_name, number
+from forwardcheck.results.wording import figure, metric_name, number
 
 _environment = Environment(
     loader=PackageLoader("forwardcheck.report"),

@@ -8,8 +8,7 @@ from forwardcheck.errors import InputError
 from forwardcheck.forecasters import left_out
 from forwardcheck.market.market import Market
 from forwardcheck.report import study_plots, study_tables
-from forwardcheck.report.claims import claim_rows
-from forwardcheck.report.data import data_section, unavailable_by_year
+from forwardcheck.report.data import data_section
 from forwardcheck.report.figures import Gallery
 from forwardcheck.report.files import marked, write_page, write_table
 from forwardcheck.report.pages import render
@@ -17,6 +16,8 @@ from forwardcheck.report.sections import book_blocks, fallback_share, forecast_b
 from forwardcheck.research.models import choices, tree_rules
 from forwardcheck.research.results import HELD_OUT, Study
 from forwardcheck.research.runs import Run
+from forwardcheck.results.claims import claim_rows
+from forwardcheck.results.survivorship import unavailable_by_year
 
 RUNS_SHOWN = 5  # of each check on the bars; `validate` lists them all
 

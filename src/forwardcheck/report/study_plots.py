@@ -6,10 +6,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from forwardcheck.report.figures import GREY, INK, Gallery, Plot, legend_below, styles
-from forwardcheck.report.wording import metric_name
 from forwardcheck.research.importance import PERMUTED
 from forwardcheck.research.results import Study
 from forwardcheck.research.significance import Ranking
+from forwardcheck.results.wording import metric_name
 from forwardcheck.specs.schema import Spec
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from forwardcheck.report.tables import Cell, Row, Table, by_subject, cell, figures_of, forecaster_labels
-from forwardcheck.report.wording import figure, metric_name
 from forwardcheck.research import trials
 from forwardcheck.research.groups import GROUPS
 from forwardcheck.research.results import Study
 from forwardcheck.research.runs import as_published_for
 from forwardcheck.research.sample import TRAINING
 from forwardcheck.research.significance import FIELD
+from forwardcheck.results.wording import figure, metric_name
 
 TOP = [
     "precision_at_50",

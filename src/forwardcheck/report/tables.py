@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from forwardcheck.report.wording import MISSING, figure, metric_name
+from forwardcheck.results.wording import MISSING, figure, metric_name
 from forwardcheck.specs.book_ids import BENCHMARK, MATCHED, book_id, equal_weight_id, is_tradable
 from forwardcheck.specs.schema import Spec
 

@@ -1,6 +1,6 @@
 """The record's tables, for use elsewhere."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import pandas as pd
 
@@ -19,6 +19,7 @@ LEADING = {
     "books": ["spec", "book", "date", "return", "exposure", "turnover", "cost"],
     "positions": ["spec", "book", "date", "ticker", "weight", "held", "trade"],
 }
+SECTOR_COLUMNS = ["ticker", "sector", "instrument_type"]
 DERIVED: dict[str, Callable[[Assessment], pd.DataFrame]] = {
     "forecasts": lambda assessment: assessment.forecasts,
     "books": lambda assessment: assessment.books,
@@ -26,7 +27,9 @@ DERIVED: dict[str, Callable[[Assessment], pd.DataFrame]] = {
 }
 
 
-def export_table(ledger: Ledger, table: str, spec: str | None = None) -> pd.DataFrame:
+def export_table(
+    ledger: Ledger, table: str, spec: str | None = None, modules: Collection[str] = ()
+) -> pd.DataFrame:
     """Tables from a simulated store say so in a last column."""
     known = registrations(ledger)
     if spec is not None and spec not in known:
@@ -37,6 +40,9 @@ def export_table(ledger: Ledger, table: str, spec: str | None = None) -> pd.Data
         rows = read_market(ledger).bars.sort_values(["date", "ticker"])
     elif table == "findings":
         rows = read_market(ledger).all_findings
+    elif table == "sectors":
+        known_sectors = read_latest(ledger, "sectors.parquet")
+        rows = pd.DataFrame(columns=SECTOR_COLUMNS, dtype="str") if known_sectors is None else known_sectors
     elif table in DERIVED:
         market = read_market(ledger)
         # A retired spec has a record, and nothing left to trade.
@@ -45,6 +51,8 @@ def export_table(ledger: Ledger, table: str, spec: str | None = None) -> pd.Data
         rows = _stacked(
             [DERIVED[table](each).assign(spec=each.spec.name) for each in found if each], LEADING[table]
         )
+    elif table not in ("metrics", "verdicts"):
+        raise InputError(f"{table} is not a table of a record.")
     else:
         stored = read_latest(ledger, f"{table}.parquet")
         if stored is None:
@@ -52,6 +60,7 @@ def export_table(ledger: Ledger, table: str, spec: str | None = None) -> pd.Data
                 f"{ledger.store.location} has no {table} yet. Bring it up to date with `forwardcheck run`."
             )
         rows = stored if spec is None else stored[stored["spec"] == spec]
+    rows = rows.reset_index(drop=True)
     return rows.assign(simulated=True) if is_simulated(ledger) else rows
 
 

@@ -11,6 +11,7 @@ from forwardcheck.errors import SpecError, describe
 from forwardcheck.specs.schema import Spec
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+DEFAULT = ("crash-overlay", "risk-class", "stress-week")  # what a new store runs
 
 
 def parse_spec(text: str, place: str) -> Spec:
@@ -41,8 +42,7 @@ def shipped_specs() -> list[Spec]:
 
 
 def default_specs() -> list[Spec]:
-    """What a new store runs: the shipped specs on the default calendar."""
-    return [spec for spec in shipped_specs() if spec.calendar == Spec.model_fields["calendar"].default]
+    return [load_spec(name) for name in DEFAULT]
 
 
 def to_toml(spec: Spec) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar, cast
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
@@ -14,7 +14,7 @@ from forwardcheck.cache import Cache, sha256
 from forwardcheck.errors import StoreError
 from forwardcheck.store.base import Store
 
-FORMAT = 1
+FORMAT = 2
 CACHED_TOGETHER = 64
 CLOCK_SKEW = timedelta(seconds=5)  # between two machines that share a store
 
@@ -27,19 +27,42 @@ class Raced(StoreError):
     """Another run committed first. Read the ledger again, and do what is left."""
 
 
-class Entry(BaseModel, frozen=True):
+class Details(BaseModel, frozen=True):
+    """What one kind of entry says."""
+
+    kind: ClassVar[str]
+
+
+Says = TypeVar("Says", covariant=True)
+Kind = TypeVar("Kind", bound=Details)
+
+
+class Entry(BaseModel, Generic[Says], frozen=True):
     format: int = FORMAT
     number: int
     previous: str
     time: AwareDatetime
     kind: str
     spec: str | None = None
-    details: dict[str, Any] = {}
+    details: Says
     folder: RelativePath = ""
     objects: dict[RelativePath, str] = {}  # name in the folder -> SHA-256
 
     def key(self, name: str) -> str:
         return f"{self.folder}/{name}"
+
+
+AnyEntry = Entry[object]
+Unread = Entry[dict[str, Any]]  # as stored: its details have not been read as those of its kind
+
+
+def typed(entry: Unread, kind: type[Kind]) -> Entry[Kind]:
+    try:
+        return cast("Entry[Kind]", entry.model_copy(update={"details": kind(**entry.details)}))
+    except ValidationError:
+        raise StoreError(
+            f"{entry_key(entry.number)} is not a whole {kind.kind} entry. Restore it from a backup."
+        ) from None
 
 
 def entry_key(number: int) -> str:
@@ -50,14 +73,14 @@ def entry_numbers(store: Store) -> list[int]:
     return [int(key[7:15]) for key in store.list("ledger") if re.fullmatch(r"ledger/\d{8}\.json", key)]
 
 
-def parse_entry(data: bytes, place: str) -> Entry:
+def parse_entry(data: bytes, place: str) -> Unread:
     try:
         fields = json.loads(data)
         if fields["format"] > FORMAT:
             raise StoreError(
                 f"{place} has format {fields['format']}, newer than {FORMAT}. Upgrade forwardcheck."
             )
-        return Entry(**fields)
+        return Unread(**fields)
     except (ValueError, ValidationError, KeyError, TypeError):
         raise StoreError(f"{place} is not a ledger entry. Restore it from a backup.") from None
 
@@ -70,15 +93,14 @@ def fetch_all(fetch: Callable[[Item], bytes], items: Iterable[Item]) -> list[byt
 class Ledger:
     def __init__(self, store: Store, cache: Cache) -> None:
         self.store, self.cache = store, cache
-        self.entries: list[Entry] = []
+        self.entries: list[Unread] = []
+        self._typed: dict[int, Entry[Any]] = {}
         self.hashes: list[str] = []
 
     @classmethod
     def read(cls, store: Store, cache: Cache) -> Self:
-        ledger, keys = (
-            cls(store, cache),
-            [entry_key(n + 1) for n in range(max(entry_numbers(store), default=0))],
-        )
+        ledger = cls(store, cache)
+        keys = [entry_key(number + 1) for number in range(max(entry_numbers(store), default=0))]
         for start in range(0, len(keys), CACHED_TOGETHER):
             for data in ledger._entry_bytes(keys[start : start + CACHED_TOGETHER]):
                 place = f"{store.location}: {entry_key(len(ledger.entries) + 1)}"
@@ -94,27 +116,28 @@ class Ledger:
     def head(self) -> str:
         return self.hashes[-1] if self.hashes else ""
 
-    def as_of(self, entry: Entry) -> Self:
+    def as_of(self, entry: AnyEntry) -> Self:
         """The ledger as it stood when `entry` had just been committed."""
         earlier = type(self)(self.store, self.cache)
         earlier.entries, earlier.hashes = self.entries[: entry.number], self.hashes[: entry.number]
         return earlier
 
-    def find(
-        self, kind: str | None = None, spec: str | None = None, holding: str | None = None
-    ) -> list[Entry]:
-        return [
-            entry
-            for entry in self.entries
-            if kind in (None, entry.kind) and spec in (None, entry.spec) and holding in (None, *entry.objects)
-        ]
+    def find(self, kind: type[Kind], spec: str | None = None) -> list[Entry[Kind]]:
+        found = [entry for entry in self.entries if entry.kind == kind.kind and spec in (None, entry.spec)]
+        self._typed |= {e.number: typed(e, kind) for e in found if e.number not in self._typed}
+        return [self._typed[entry.number] for entry in found]
 
-    def last(
-        self, kind: str | None = None, spec: str | None = None, holding: str | None = None
-    ) -> Entry | None:
-        return next(reversed(self.find(kind, spec, holding)), None)
+    def last(self, kind: type[Kind], spec: str | None = None) -> Entry[Kind] | None:
+        return next(reversed(self.find(kind, spec)), None)
 
-    def get(self, entry: Entry, name: str) -> bytes:
+    def holding(self, name: str, spec: str | None = None) -> list[Unread]:
+        """The entries, of any kind, that added an object of that name."""
+        return [entry for entry in self.entries if name in entry.objects and spec in (None, entry.spec)]
+
+    def kinds_after(self, entry: AnyEntry | None) -> set[str]:
+        return {later.kind for later in self.entries[entry.number if entry else 0 :]}
+
+    def get(self, entry: AnyEntry, name: str) -> bytes:
         data = self.store.get(entry.key(name))
         if sha256(data) != entry.objects[name]:
             raise StoreError(
@@ -131,13 +154,12 @@ class Ledger:
 
     def commit(
         self,
-        kind: str,
-        details: Mapping[str, Any],
+        details: Kind,
         *,
         spec: str | None = None,
         folder: str = "",
         objects: Mapping[str, bytes] | None = None,
-    ) -> Entry:
+    ) -> Entry[Kind]:
         """Objects first, then one conditional write: a crash leaves only objects that nothing names."""
         self.check_clock()
         hashes = {name: sha256(data) for name, data in (objects or {}).items()}
@@ -146,27 +168,27 @@ class Ledger:
             self._put(
                 f"{folder}/{name}", data, StoreError, "is there with other content. Remove it, and run again"
             )
-        entry = Entry(
+        entry = Unread(
             number=len(self.entries) + 1,
             previous=self.head,
             time=max([clock.now(), *(last.time for last in self.entries[-1:])]),
-            kind=kind,
+            kind=details.kind,
             spec=spec,
-            details=dict(details),
+            details=details.model_dump(mode="json"),
             folder=folder,
             objects=hashes,
         )
         data = entry.model_dump_json().encode()
         self._put(entry_key(entry.number), data, Raced, "was just written by another run. Run again")
-        self._append(parse_entry(data, kind), data)
-        return self.entries[-1]
+        self._append(parse_entry(data, details.kind), data)
+        return typed(self.entries[-1], type(details))
 
     def _put(self, key: str, data: bytes, taken: type[StoreError], problem: str) -> None:
         # The same bytes under the key are our own write: an earlier run's, or one whose reply was lost.
         if not self.store.put_if_absent(key, data) and self.store.get(key) != data:
             raise taken(f"{self.store.location}: {key} {problem}.")
 
-    def _append(self, entry: Entry, data: bytes) -> None:
+    def _append(self, entry: Unread, data: bytes) -> None:
         self.entries.append(entry)
         self.hashes.append(sha256(data))
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from forwardcheck.store.ledger import Entry, Ledger, fetch_all
+from forwardcheck.store.ledger import AnyEntry, Ledger, fetch_all
 
 CACHED_TOGETHER = 16
 
@@ -19,20 +19,20 @@ def to_parquet(table: pd.DataFrame) -> bytes:
     return bytes(table.to_parquet(index=False, compression="zstd"))
 
 
-def read_table(ledger: Ledger, entry: Entry, name: str) -> pd.DataFrame:
+def read_table(ledger: Ledger, entry: AnyEntry, name: str) -> pd.DataFrame:
     return pd.read_parquet(io.BytesIO(ledger.get(entry, name)))
 
 
 def read_latest(ledger: Ledger, name: str, spec: str | None = None) -> pd.DataFrame | None:
-    entry = ledger.last(spec=spec, holding=name)
-    return None if entry is None else read_table(ledger, entry, name)
+    entries = ledger.holding(name, spec)
+    return read_table(ledger, entries[-1], name) if entries else None
 
 
 def read_parts(
     ledger: Ledger, name: str, spec: str | None = None, tickers: Collection[str] | None = None
 ) -> pd.DataFrame | None:
     """Every part in ledger order, with the number of the entry that added each row."""
-    entries, tables = ledger.find(spec=spec, holding=name), []
+    entries, tables = ledger.holding(name, spec), []
     for start in range(0, len(entries), CACHED_TOGETHER):
         group = entries[start : start + CACHED_TOGETHER]
         if len(group) < CACHED_TOGETHER:
@@ -49,7 +49,7 @@ def _parse(data: bytes) -> pa.Table:
     return pq.ParquetFile(pa.BufferReader(data)).read()
 
 
-def _stacked(ledger: Ledger, entries: Sequence[Entry], name: str) -> pa.Table:
+def _stacked(ledger: Ledger, entries: Sequence[AnyEntry], name: str) -> pa.Table:
     parts = map(_parse, fetch_all(partial(ledger.get, name=name), entries))
     numbered = [
         part.append_column("entry", pa.array(np.full(len(part), entry.number, np.int32)))
@@ -58,7 +58,7 @@ def _stacked(ledger: Ledger, entries: Sequence[Entry], name: str) -> pa.Table:
     return pa.concat_tables(numbered, promote_options="permissive").replace_schema_metadata()
 
 
-def _stacked_bytes(ledger: Ledger, entries: Sequence[Entry], name: str) -> bytes:
+def _stacked_bytes(ledger: Ledger, entries: Sequence[AnyEntry], name: str) -> bytes:
     buffer = io.BytesIO()
     pq.write_table(_stacked(ledger, entries, name).unify_dictionaries(), buffer)
     return buffer.getvalue()

@@ -4,47 +4,36 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from forwardcheck.errors import StoreError
 from forwardcheck.expectations import load_suites, validate
 from forwardcheck.market.market import Market
 from forwardcheck.market.sources import open_source
+from forwardcheck.pipeline import log
 from forwardcheck.pipeline.plan import Plan
 from forwardcheck.pipeline.pulling import pull
 from forwardcheck.pipeline.update import Update, commit_update
-from forwardcheck.record.markets import empty_market
-from forwardcheck.record.opening import frozen_suites, pin
+from forwardcheck.record.entries import Delivery
+from forwardcheck.record.freezing import registrations
+from forwardcheck.record.markets import empty_market, read_market
+from forwardcheck.record.opening import commit_suites
 from forwardcheck.settings import Settings
 from forwardcheck.specs.schema import Spec
-from forwardcheck.tasks import log, step
 
 
-def suites_for(plan: Plan) -> dict[str, str]:
-    given = load_suites(plan.settings.suites)
-    if not plan.ledger.entries:
-        return given
-    frozen, shipped = frozen_suites(plan.ledger), load_suites(None)
-    if changed := [name for name, text in given.items() if text not in (frozen.get(name), shipped.get(name))]:
-        raise StoreError(
-            f"{plan.settings.suites}: {', '.join(changed)} is not what "
-            f"{plan.ledger.store.location} froze when it "
-            "was opened. Restore the suite, or start another --store."
-        )
-    return frozen
-
-
-@step
-def pull_bars(plan: Plan, until: pd.Timestamp | None) -> Update:
+def pull_bars(plan: Plan) -> Update:
     log.info("Pulling bars from %s", plan.location)
-    update = plan.pull(until)
-    last = plan.ledger.last("market")
-    if last and last.details["source"] != update.source:
+    ledger, last = plan.ledger, plan.ledger.last(Delivery)
+    before = read_market(ledger) if last else empty_market(plan.opened.calendar, plan.opened.source_kind)
+    asked_from = pd.Timestamp(last.details.start) if last else None
+    # A retired spec's last forecasts have yet to mature, and its names' absence would block the day.
+    specs = [*(each.spec for each in registrations(ledger).values()), *plan.new]
+    update = pull(before, specs, plan.source, plan.location, plan.settings, plan.until, asked_from)
+    if last and last.details.source != update.source:
         log.warning(
-            "The store's last bars came from %s, and these from %s", last.details["source"], update.source
+            "The store's last bars came from %s, and these from %s", last.details.source, update.source
         )
     return update
 
 
-@step
 def validate_bars(update: Update, suites: Mapping[str, str], specs: Sequence[Spec]) -> Update:
     if not update.is_news and not update.blockage:
         return update
@@ -66,15 +55,13 @@ def validate_bars(update: Update, suites: Mapping[str, str], specs: Sequence[Spe
     return update.with_findings(findings)
 
 
-@step
-def store_bars(plan: Plan, update: Update, suites: Mapping[str, str]) -> None:
+def store_bars(plan: Plan, update: Update) -> None:
     if not plan.ledger.entries:
-        pin(plan.ledger, plan.pins, suites)
+        commit_suites(plan.ledger, plan.opened, plan.suites)
     if update.is_news:
         commit_update(plan.ledger, update)
 
 
-@step
 def market_to_cutoff(spec: Spec, settings: Settings) -> Market:
     """Later bars are dropped as they arrive, so that nothing downstream can see them."""
     location = settings.source or "yahoo"
@@ -82,4 +69,4 @@ def market_to_cutoff(spec: Spec, settings: Settings) -> Market:
     source = open_source(location, settings)
     before = empty_market(spec.calendar, source.kind)
     update = pull(before, [spec], source, location, settings, until=pd.Timestamp(spec.cutoff))
-    return validate_bars.fn(update, load_suites(settings.suites), [spec]).market
+    return validate_bars(update, load_suites(settings.suites), [spec]).market

@@ -18,9 +18,8 @@ SEVERITY = ["severity", "severity_low", "severity_high"]
 SMALLEST_TRADE = 1e-6
 
 
-def today(running: Sequence[Assessment], through: pd.Timestamp) -> dict[str, Any]:
+def today(specs: list[dict[str, Any]]) -> dict[str, Any]:
     """`risk_off` is None without a switch, and when its verdict is older than the bars."""
-    specs = [_spec(assessment, through) for assessment in running]
     specs.sort(key=lambda spec: (not spec["ticker"], not spec["alerts"]))  # the market, then its names
     verdicts = [spec["risk_off"] for spec in specs if spec["risk_off"] is not None and not spec["behind"]]
     return {"risk_off": any(verdicts) if verdicts else None, "specs": specs}
@@ -32,7 +31,7 @@ def reads_as(entry: ForecasterSpec) -> str:
     return "probability" if is_probabilistic(entry) and not skewed else "score"
 
 
-def _spec(assessment: Assessment, through: pd.Timestamp) -> dict[str, Any]:
+def spec_today(assessment: Assessment, through: pd.Timestamp) -> dict[str, Any]:
     spec, day = assessment.spec, assessment.forecasts["date"].max()
     latest = {name: rows[rows["date"] == day] for name, rows in assessment.by_forecaster.items()}
 

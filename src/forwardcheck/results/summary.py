@@ -1,6 +1,7 @@
 """A report's front page as plain data, for the page, `status`, Prefect's UI and notifications."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -11,29 +12,53 @@ from forwardcheck.evaluation.claims import GRADES
 from forwardcheck.market.market import Market
 from forwardcheck.record.coverage import coverage, live_days
 from forwardcheck.record.freezing import Registration
-from forwardcheck.report.claims import claim_rows
-from forwardcheck.report.data import stale_membership, unavailable_by_year
-from forwardcheck.report.today import today
+from forwardcheck.record.opening import opening
+from forwardcheck.results.assessing import assess
+from forwardcheck.results.claims import claim_rows
+from forwardcheck.results.survivorship import stale_membership, unavailable_by_year
+from forwardcheck.results.today import spec_today, today
 from forwardcheck.store.ledger import Ledger
 
 
-def summarise(
-    ledger: Ledger, market: Market, known: Mapping[str, Registration], assessments: Mapping[str, Assessment]
-) -> dict[str, Any]:
-    scored = [each.forecasts for each in assessments.values()]
-    days = (
-        pd.concat([_days(rows) for rows in scored]) if scored else pd.DataFrame(columns=["grade", "matured"])
+@dataclass(frozen=True)
+class ScoredSpec:
+    """All that is committed of one spec. It is worked out at once, so that it can fail alone."""
+
+    assessment: Assessment | None  # None until the spec has a forecast
+    standing: dict[str, Any]
+    claims: list[dict[str, Any]]
+    today: dict[str, Any] | None
+
+
+def score_spec(
+    ledger: Ledger, registration: Registration, market: Market, modules: Collection[str]
+) -> ScoredSpec:
+    assessment = assess(ledger, registration, market)
+    return ScoredSpec(
+        assessment,
+        _spec(registration, assessment, market),
+        claim_rows(assessment) if assessment else [],
+        spec_today(assessment, market.end) if assessment and not registration.retired else None,
     )
+
+
+def summarise(
+    ledger: Ledger, market: Market, scored: Mapping[str, ScoredSpec], unscored: Mapping[str, str]
+) -> dict[str, Any]:
+    assessments = [each.assessment for each in scored.values() if each.assessment]
+    forecasts = [each.forecasts for each in assessments]
+    days = pd.concat(map(_days, forecasts)) if forecasts else pd.DataFrame(columns=["grade", "matured"])
     return {
         "through": f"{market.end:%Y-%m-%d}",
-        "cutoff": ledger.entries[0].details["cutoff"],
+        "cutoff": str(opening(ledger).cutoff),
         "simulated": market.simulated,
         "days": _count_days(days),
-        "witness": coverage(ledger, live_days(ledger, scored, market.calendar)),
-        "specs": [_spec(each, assessments.get(name), market) for name, each in known.items()],
-        "claims": [row for each in assessments.values() for row in claim_rows(each)],
-        "today": today([each for name, each in assessments.items() if not known[name].retired], market.end),
-        "worse_than_constant": [row for each in assessments.values() for row in _negative_skill(each)],
+        "witness": coverage(ledger, live_days(ledger, forecasts, market.calendar)),
+        "specs": [each.standing for each in scored.values()],
+        "unscored": dict(unscored),
+        "claims": [row for each in scored.values() for row in each.claims],
+        "today": today([each.today for each in scored.values() if each.today]),
+        "worse_than_constant": [row for each in assessments for row in _negative_skill(each)],
         "unavailable": unavailable_by_year(market),
         "stale_membership": stale_membership(market),
     }
@@ -55,7 +80,7 @@ def _spec(registration: Registration, assessment: Assessment | None, market: Mar
     last = assessment.forecasts["date"].max() if assessment else pd.Timestamp(spec.cutoff)
     found = {
         "name": spec.name,
-        "hash": registration.entry.details["hashes"][spec.name],
+        "hash": registration.entry.details.hashes[spec.name],
         "registered": f"{registration.entry.time:%Y-%m-%d}",
         "retired": registration.retired and f"{registration.retired.time:%Y-%m-%d}",
         "last_forecast": assessment and f"{last:%Y-%m-%d}",

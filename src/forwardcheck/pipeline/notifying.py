@@ -1,17 +1,15 @@
-"""Tells the user's channels. These are plain functions, because Prefect itself may be what has failed."""
+"""Tells the user's channels. It needs no Prefect, which may be what has failed."""
 
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from prefect.client.schemas import FlowRun, State
-
 from forwardcheck.cache import Cache
+from forwardcheck.pipeline import log
 from forwardcheck.pipeline.notices import Notice, failure
 from forwardcheck.redaction import message_of
-from forwardcheck.settings import Settings, load_settings
-from forwardcheck.tasks import log
+from forwardcheck.settings import Settings
 
 
 def tell(settings: Settings, notices: Iterable[Notice]) -> None:
@@ -32,13 +30,6 @@ def failure_told(settings: Settings) -> Iterator[None]:
     except Exception as error:
         tell(settings, [failure(settings.store, message_of(error))])
         raise
-
-
-def tell_crash(flow: object, flow_run: FlowRun, state: State) -> None:
-    """A run that is killed, as for want of memory, cannot speak. Whatever launched it calls this."""
-    if flow_run.deployment_id:
-        settings = load_settings(store=flow_run.parameters.get("store"))
-        tell(settings, [failure(settings.store, "The run's process died. Prefect's UI has its log.")])
 
 
 def _send(url: str, notice: Notice) -> bytes:

@@ -1,0 +1,138 @@
+"""A store, for notebooks and scripts."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from forwardcheck.api.inputs import Location, Table, as_file
+from forwardcheck.record.opening import existing_ledger
+from forwardcheck.settings import Settings, load_settings
+from forwardcheck.store.ledger import Ledger
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from forwardcheck.portfolio.review import Review
+
+
+def open_record(store: Location | None = None) -> "Record":
+    """Opens a store. Reading it writes nothing, and loads no Prefect.
+
+    Args:
+        store: A folder or `s3://bucket/prefix`. Left out: the `store` setting.
+
+    Example:
+        >>> record = forwardcheck.open_record("forwardcheck-store")
+        >>> record.forecasts("risk-class").groupby("forecaster").size()
+    """
+    settings = load_settings(store=store and os.fspath(store))
+    location = existing_ledger(settings).store.location  # absolute, should the working folder change
+    return Record(settings.model_copy(update={"store": location}))
+
+
+@dataclass(frozen=True, repr=False)
+class Record:
+    """A store's tables, as `forwardcheck export` gives them. Each call reads the store as it then stands.
+
+    Where a method takes `spec`, that is one spec's name, and None gives all. Returns, weights and
+    probabilities are fractions: 0.01 is 1%. Tables of a simulated market end with a column `simulated`.
+    """
+
+    settings: Settings
+
+    def __repr__(self) -> str:
+        return f"Record({self.settings.store!r})"
+
+    @property
+    def ledger(self) -> Ledger:
+        return existing_ledger(self.settings)
+
+    def status(self) -> dict[str, Any]:
+        """Freshness, standings and today's alerts, as `forwardcheck status --json` gives them."""
+        from forwardcheck.results.status import status
+
+        return status(self.ledger)
+
+    def table(self, name: str, spec: str | None = None) -> "pd.DataFrame":
+        """The table of that name: any of those that have a method below."""
+        from forwardcheck.results.export import export_table
+
+        return export_table(self.ledger, name, spec, self.settings.modules)
+
+    def forecasts(self, spec: str | None = None) -> "pd.DataFrame":
+        """One row for each forecaster, date and ticker: the forecast, its `outcome` and its `grade`.
+
+        `date` is the last bar that the forecast read. `outcome` is empty until it is known.
+
+        Example:
+            >>> rows = record.forecasts("risk-class").dropna(subset="outcome")
+            >>> (rows["predicted"] == rows["outcome"]).groupby(rows["forecaster"]).mean()
+        """
+        return self.table("forecasts", spec)
+
+    def metrics(self, spec: str | None = None) -> "pd.DataFrame":
+        """One row for each `subject` (a forecaster or book), `scope` and `metric`, with a 95% interval.
+
+        Example:
+            >>> record.metrics("crash-overlay").query("scope == 'live' and metric == 'brier'")
+        """
+        return self.table("metrics", spec)
+
+    def verdicts(self, spec: str | None = None) -> "pd.DataFrame":
+        """One row for each claim and `scope` (all days, or live ones). `estimate` is the mean daily edge.
+
+        Example:
+            >>> record.verdicts()[["spec", "claim", "scope", "so_far", "verdict"]]
+        """
+        return self.table("verdicts", spec)
+
+    def books(self, spec: str | None = None) -> "pd.DataFrame":
+        """Each simulated book's daily `return` after costs, `exposure`, `turnover` and `cost`.
+
+        Example:
+            >>> record.books("risk-class").pivot(index="date", columns="book", values="return")
+        """
+        return self.table("books", spec)
+
+    def positions(self, spec: str | None = None) -> "pd.DataFrame":
+        """Each tradable book's latest order: target `weight`, `held` and `trade`, as shares of its value."""
+        return self.table("positions", spec)
+
+    def findings(self) -> "pd.DataFrame":
+        """What validation found, by date and ticker, with the `action` taken."""
+        return self.table("findings")
+
+    def bars(self) -> "pd.DataFrame":
+        """The stored bars, defects included. Prices hold splits and dividends; `traded_close` does not."""
+        return self.table("bars")
+
+    def sectors(self) -> "pd.DataFrame":
+        """Each ticker's `sector` and `instrument_type`. Empty if the source gave none."""
+        return self.table("sectors")
+
+    def portfolio(self, holdings: "Table | Mapping[str, Any]") -> "Review":
+        """The risk of your own holdings. Its `summary` is what `forwardcheck portfolio --json` prints.
+
+        Args:
+            holdings: A file or a DataFrame of tickers with shares, values or weights, or a dict of weights.
+
+        Example:
+            >>> record.portfolio({"AAPL": 0.6, "KO": 0.4}).summary["volatility"]
+        """
+        from forwardcheck.portfolio.review import review
+
+        with as_file(_holdings_table(holdings), "holdings") as path:
+            return review(Path(path), self.ledger, self.settings)  # type: ignore[call-arg, arg-type]
+
+
+def _holdings_table(holdings: "Table | Mapping[str, Any]") -> Table:
+    import pandas as pd
+
+    if not isinstance(holdings, Mapping | pd.Series):
+        return holdings
+    given = dict(holdings)
+    if any(map(pd.api.types.is_list_like, given.values())):
+        return pd.DataFrame(given)
+    return pd.DataFrame({"ticker": list(given), "weight": list(given.values())})

@@ -1,0 +1,34 @@
+"""A spec's name is frozen for good, so all that can be known to fail must fail before it is registered."""
+
+import pandas as pd
+
+from forwardcheck.engine.dataset import Dataset
+from forwardcheck.engine.fitting import fit, require_training_days
+from forwardcheck.engine.forecasting import forecast
+from forwardcheck.market.market import Market
+from forwardcheck.pipeline import log
+from forwardcheck.pipeline.failures import Failures, isolated
+from forwardcheck.pipeline.plan import Plan
+from forwardcheck.specs.catalog import SHIPPED
+from forwardcheck.specs.schema import Spec
+
+
+def admit_specs(plan: Plan, market: Market, failures: Failures) -> list[Spec]:
+    """The new specs that can be frozen. Why the others cannot is added to `failures`."""
+    admitted = []
+    for spec in plan.new:
+        log.info("%s: checking that it can run on these bars", spec.name)
+        with isolated(spec.name, failures):
+            _try_out(plan, spec, market)
+            admitted.append(spec)
+    return admitted
+
+
+def _try_out(plan: Plan, spec: Spec, market: Market) -> None:
+    dataset, cutoff = Dataset(spec, market, plan.settings.modules), pd.Timestamp(spec.cutoff)
+    dataset.require_causal_features()
+    if spec.name in SHIPPED:
+        require_training_days(dataset, cutoff)
+    else:
+        day = dataset.panel.until(cutoff).days[-1]
+        forecast(dataset, fit(dataset, day, plan.ledger.cache), day, day)

@@ -1,0 +1,34 @@
+"""The steps of the daily flow, as tasks."""
+
+from prefect.artifacts import create_markdown_artifact
+from prefect.client.schemas import FlowRun, State
+
+from forwardcheck.pipeline import admitting, bars, catching_up, publishing, witnessing
+from forwardcheck.pipeline.notices import failure
+from forwardcheck.pipeline.notifying import tell
+from forwardcheck.report.pages import render
+from forwardcheck.results.status import status
+from forwardcheck.settings import load_settings
+from forwardcheck.store.ledger import Ledger
+from forwardcheck.tasks import step
+
+pull_bars = step(bars.pull_bars)
+validate_bars = step(bars.validate_bars)
+store_bars = step(bars.store_bars)
+admit_specs = step(admitting.admit_specs)
+catch_up = step(catching_up.catch_up)
+witness_head = step(witnessing.witness_head)
+publish_results = step(publishing.publish_results)
+publish_report = step(publishing.publish_report)
+
+
+def leave_artifact(ledger: Ledger) -> None:
+    if (standing := status(ledger))["report"]:
+        create_markdown_artifact(render("summary.md", summary=standing), key="forwardcheck-summary")
+
+
+def tell_crash(flow: object, flow_run: FlowRun, state: State) -> None:
+    """A run that is killed, as for want of memory, cannot speak. Whatever launched it calls this."""
+    if flow_run.deployment_id:
+        settings = load_settings(store=flow_run.parameters.get("store"))
+        tell(settings, [failure(settings.store, "The run's process died. Prefect's UI has its log.")])
