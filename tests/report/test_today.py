@@ -12,7 +12,7 @@ from forwardcheck.record.markets import read_market
 from forwardcheck.report.pages import render
 from forwardcheck.results.assessing import assess
 from forwardcheck.results.status import status
-from forwardcheck.results.today import reads_as, today
+from forwardcheck.results.today import reads_as, spec_today, today
 from forwardcheck.specs.schema import ForecasterSpec
 from tests.support import exported, ledger_at
 
@@ -27,7 +27,7 @@ def assessed(small_store):
 
 
 def said(assessment, through=DAY):
-    return json.loads(json.dumps(today([assessment], through), allow_nan=False))
+    return json.loads(json.dumps(today([spec_today(assessment, through)]), allow_nan=False))
 
 
 def page(found):

@@ -124,7 +124,7 @@ class Record:
         from forwardcheck.portfolio.review import review
 
         with as_file(_holdings_table(holdings), "holdings") as path:
-            return review(Path(path), self.ledger, self.settings)  # type: ignore[call-arg, arg-type]
+            return review(Path(path), self.ledger, self.settings)  # type: ignore[call-arg, arg-type, unused-ignore]
 
 
 def _holdings_table(holdings: "Table | Mapping[str, Any]") -> Table:
