@@ -1,6 +1,7 @@
 import empyrical
 import numpy as np
 import pytest
+import skfolio.measures
 
 from forwardcheck.books import measures
 
@@ -17,11 +18,17 @@ RETURNS, MARKET = 0.0005 + 0.01 * np.random.default_rng(0).standard_t(4, (2, 500
         (measures.sortino, empyrical.sortino_ratio),
         (measures.calmar, empyrical.calmar_ratio),
         (measures.max_drawdown, empyrical.max_drawdown),
-        (measures.cvar, empyrical.conditional_value_at_risk),
     ],
 )
 def test_measures_agree_with_empyrical(ours, theirs):
     assert ours(RETURNS) == pytest.approx(theirs(RETURNS), rel=1e-10)
+
+
+@pytest.mark.parametrize("tail", [0.05, 0.025])
+@pytest.mark.parametrize("days", [10, 50, 252, 500])
+def test_cvar_agrees_with_skfolio(days, tail):
+    loss = skfolio.measures.cvar(RETURNS[:days], beta=1 - tail)
+    assert measures.cvar(RETURNS[:days], tail) == pytest.approx(-loss, rel=1e-10)
 
 
 def test_beta_agrees_with_empyrical():

@@ -59,11 +59,13 @@ def calmar(returns: Floats) -> float:
     return ratio(cagr(returns), -max_drawdown(returns))
 
 
-def cvar(returns: Floats) -> float:
-    """The mean return of the worst 5% of days: those at or below that percentile."""
+def cvar(returns: Floats, tail: float = TAIL) -> float:
+    """The mean return of the worst `tail` of days. Of 50 days, 5% are the worst two and half of the third."""
     if len(returns) < MIN_DAYS:
         return math.nan
-    return mean(np.sort(returns)[: int((len(returns) - 1) * TAIL) + 1])
+    days = tail * len(returns)
+    in_tail = (days - np.arange(len(returns))).clip(0, 1)
+    return float(np.sort(returns) @ in_tail / days)
 
 
 def beta(returns: Floats, market: Floats) -> float:
