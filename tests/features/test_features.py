@@ -56,6 +56,8 @@ EXPECTED = {
     "volume_zscore_20": (VOLUME - VOLUME.rolling(20).mean()) / VOLUME.rolling(20).std(),
     "illiquidity_20": LOG_RETURN.abs() / (VOLUME / VOLUME.rolling(20).mean()),
     "average_distance_200": CLOSE / ta.trend.sma_indicator(CLOSE, 200) - 1,
+    "daily_return": RETURN,
+    "momentum_252_21": CLOSE.pct_change(231).shift(21),
     "drawdown_252": CLOSE / CLOSE.rolling(252).max() - 1,
     "beta_126": RETURN.rolling(126).cov(SPY) / SPY.rolling(126).var(),
 }

@@ -3,15 +3,12 @@ import pandas as pd
 import pytest
 
 from forwardcheck import features
-from forwardcheck.engine.dataset import Dataset
-from forwardcheck.errors import SpecError
-from forwardcheck.specs.catalog import default_specs
-from forwardcheck.specs.demo import shrunk
 from tests.support import market_of, simulated_bars
 
 BARS = simulated_bars(8, "2020-12-15", "2024-12-31")
 PANEL = market_of(BARS).panel("SPY")
-NAMES = ["log_swing_5", "downside_5", "below_peak_63", "market_surge_3_63", "earnings_rhythm"]
+OF_THE_MARKET = ["market_surge_3_63", "market_downside_21", "earnings_rhythm"]
+NAMES = ["log_swing_5", "downside_5", "below_peak_63", *OF_THE_MARKET]
 
 
 def ragged():
@@ -23,21 +20,12 @@ def ragged():
     return bars[~late & ~(ticker.isin(["SPY", "^NDX"]) & date.between("2022-03-01", "2022-03-22"))]
 
 
-@pytest.mark.parametrize("spec", [shrunk(spec) for spec in default_specs()], ids=lambda spec: spec.name)
-def test_the_challengers_take_no_row_from_the_sources_models(spec):
-    market = market_of(ragged())
-    sources = {name: entry for name, entry in spec.forecasters.items() if not entry.after_holdout}
-    whole, before = Dataset(spec, market), Dataset(spec.model_copy(update={"forecasters": sources}), market)
-    assert set(whole.feature_names) > set(before.feature_names)
-    assert before.scorable.any()
-    np.testing.assert_array_equal(whole.scorable, before.scorable)
-
-
 @pytest.mark.parametrize("name", NAMES)
 def test_every_usable_bar_has_a_value_that_no_other_stock_changes(name):
     panel = market_of(ragged()).panel("SPY")
     values = features.compute(name, panel)
-    pd.testing.assert_frame_equal(values.notna(), panel.tradable)
+    has_market = panel.tradable[["SPY"]].to_numpy() | (name not in OF_THE_MARKET)
+    np.testing.assert_array_equal(values.notna(), panel.tradable.to_numpy() & has_market)
     alone = features.compute(name, panel.only(["SIM0002"]))
     pd.testing.assert_series_equal(alone["SIM0002"], values["SIM0002"])
 
@@ -59,9 +47,3 @@ def test_the_rhythm_rises_in_the_month_before_a_quarterly_announcement():
     days_left = (30 - 1 - np.arange(len(rhythm))) % 63 + 1
     seasoned = rhythm.index > "2023"
     assert rhythm[seasoned & (days_left <= 21)].min() > 1 > rhythm[seasoned & (days_left > 21)].max()
-
-
-@pytest.mark.parametrize("name", ["market_log_swing_10", "earnings_rhythm"])
-def test_a_feature_of_the_market_asks_for_a_benchmark(name):
-    with pytest.raises(SpecError, match="needs a benchmark"):
-        features.compute(name, market_of(BARS).panel(None))

@@ -3,13 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from forwardcheck.errors import SpecError
 from forwardcheck.features import windows
+from forwardcheck.features.common import bridged_returns, market_mean, while_market_trades
 from forwardcheck.market.panel import YEAR, Panel
 
 
 def total_return(panel: Panel, days: int) -> pd.DataFrame:
     return panel.close / panel.last_close.shift(days) - 1
+
+
+def daily_return(panel: Panel) -> pd.DataFrame:
+    """Over exactly one session: NaN after a gap, and where the return is set aside."""
+    return panel.returns
+
+
+def momentum(panel: Panel, days: int, skipped: int) -> pd.DataFrame:
+    """The total return from `days` ago to `skipped` days ago."""
+    return panel.last_close.shift(skipped) / panel.last_close.shift(days) - 1
 
 
 def absolute_log_return(panel: Panel) -> pd.DataFrame:
@@ -21,12 +31,12 @@ def absolute_log_gap(panel: Panel) -> pd.DataFrame:
 
 
 def volatility(panel: Panel, days: int) -> pd.DataFrame:
-    return windows.deviation(panel.returns, days) * np.sqrt(YEAR)
+    return windows.deviation(bridged_returns(panel), days) * np.sqrt(YEAR)
 
 
 def realised_volatility(panel: Panel, days: int) -> pd.DataFrame:
     """As `volatility`, of log returns."""
-    return windows.deviation(np.log1p(panel.returns), days) * np.sqrt(YEAR)
+    return windows.deviation(np.log1p(bridged_returns(panel)), days) * np.sqrt(YEAR)
 
 
 def log_realised_volatility(panel: Panel, days: int) -> pd.DataFrame:
@@ -50,11 +60,9 @@ def drawdown(panel: Panel, days: int) -> pd.DataFrame:
 
 
 def beta(panel: Panel, days: int) -> pd.DataFrame:
-    if panel.benchmark not in panel.tickers:
-        raise SpecError("The beta feature needs a benchmark. Name one in the spec, and give its bars.")
     # Both series keep only the days that they share.
-    market = (panel.returns * 0).add(panel.returns[panel.benchmark], axis=0)
+    market = (panel.returns * 0).add(market_mean(panel.returns, panel), axis=0)
     own = panel.returns + market * 0
-    market_mean = windows.mean(market, days)
-    covariance = windows.mean(own * market, days) - windows.mean(own, days) * market_mean
-    return covariance / (windows.mean(market**2, days) - market_mean**2)
+    drift = windows.mean(market, days)
+    covariance = windows.mean(own * market, days) - windows.mean(own, days) * drift
+    return while_market_trades(covariance / (windows.mean(market**2, days) - drift**2), panel)

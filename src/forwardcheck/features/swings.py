@@ -1,14 +1,14 @@
 """The challengers' features.
 
-Each has a value on every usable bar, however short or broken the history: all of a spec's forecasters
-share their rows, so a gap here would take rows from the others.
+Each has a value on every usable bar, however short or broken the history. Those that read the market
+also need its bar of that day.
 """
 
 import numpy as np
 import pandas as pd
 
-from forwardcheck.errors import SpecError
 from forwardcheck.features import windows
+from forwardcheck.features.common import bridged_returns, market_mean, market_part, while_market_trades
 from forwardcheck.market.panel import YEAR, Panel
 
 LEAST_SWING = 1e-4  # a price that never moves still has a logarithm
@@ -24,7 +24,7 @@ def log_swing(panel: Panel, span: int) -> pd.DataFrame:
 
 def downside(panel: Panel, span: int) -> pd.DataFrame:
     """The average daily loss, a gain counting as none."""
-    return _average(-np.log1p(panel.returns).clip(upper=0), span).fillna(0)
+    return _average(_loss(bridged_returns(panel)), span).fillna(0)
 
 
 def below_peak(panel: Panel, days: int) -> pd.DataFrame:
@@ -33,15 +33,19 @@ def below_peak(panel: Panel, days: int) -> pd.DataFrame:
 
 
 def market_log_swing(panel: Panel, span: int) -> pd.DataFrame:
-    return _for_every_name(log_swing(_market(panel), span), panel)
+    market = market_part(panel)
+    swing = market_mean(_swing(market), market)
+    return while_market_trades(np.log(_average(swing, span)), panel)
 
 
 def market_downside(panel: Panel, span: int) -> pd.DataFrame:
-    return _for_every_name(downside(_market(panel), span), panel)
+    market = market_part(panel)
+    loss = _loss(market_mean(bridged_returns(market), market))
+    return while_market_trades(_average(loss, span).fillna(0), panel)
 
 
 def market_surge(panel: Panel, short: int, long: int) -> pd.DataFrame:
-    return (market_log_swing(panel, short) - market_log_swing(panel, long)).fillna(0)
+    return market_log_swing(panel, short) - market_log_swing(panel, long)
 
 
 def earnings_rhythm(panel: Panel) -> pd.DataFrame:
@@ -56,12 +60,17 @@ def earnings_rhythm(panel: Panel) -> pd.DataFrame:
         weights[lag:] += weight * known[:-lag]
     usual = news.rolling(len(QUARTER_WEIGHTS) * QUARTER, min_periods=1).mean()
     seasonal = total / np.where(weights > 0, weights, np.nan)
-    return ((seasonal + LEAST_NEWS) / (usual + LEAST_NEWS)).fillna(1)
+    rhythm = (seasonal + LEAST_NEWS) / (usual + LEAST_NEWS)
+    return while_market_trades(rhythm.fillna(1), panel)
+
+
+def _loss(returns: pd.DataFrame) -> pd.DataFrame:
+    return -np.log1p(returns).clip(upper=0)
 
 
 def _swing(panel: Panel) -> pd.DataFrame:
     """One day's deviation: Garman and Klass's, with the overnight gap."""
-    gap = np.log(panel.open / panel.close.shift()).fillna(0)
+    gap = np.log(panel.open / panel.close.ffill().shift()).fillna(0)
     spread, body = np.log(panel.high / panel.low), np.log(panel.close / panel.open)
     session = (spread**2 / 2 - (2 * np.log(2) - 1) * body**2).clip(lower=0)
     return np.sqrt(gap**2 + session) + LEAST_SWING
@@ -71,7 +80,7 @@ def _news(panel: Panel) -> pd.DataFrame:
     """Above zero on days when both volume and swing rose by more than the market's, as announcements do."""
 
     def surprise(logged: pd.DataFrame, most: float) -> pd.DataFrame:
-        return logged.sub(logged[_benchmark(panel)].fillna(0), axis=0).clip(0, most)
+        return logged.sub(market_mean(logged, panel).fillna(0), axis=0).clip(0, most)
 
     volume, swing = np.log(panel.volume.where(panel.volume > 0)), _swing(panel)
     busier = volume - _average(volume, QUARTER).shift()
@@ -82,17 +91,3 @@ def _news(panel: Panel) -> pd.DataFrame:
 def _average(frame: pd.DataFrame, span: int) -> pd.DataFrame:
     """Unlike `windows.exponential`, it gives a young name's first day no extra weight."""
     return frame.ewm(span=span, ignore_na=True).mean()
-
-
-def _benchmark(panel: Panel) -> str:
-    if panel.benchmark is None or panel.benchmark not in panel.tickers:
-        raise SpecError("A feature of the market needs a benchmark. Name one in the spec, and give its bars.")
-    return panel.benchmark
-
-
-def _market(panel: Panel) -> Panel:
-    return panel.only([_benchmark(panel)])
-
-
-def _for_every_name(market: pd.DataFrame, panel: Panel) -> pd.DataFrame:
-    return pd.DataFrame(np.broadcast_to(market, panel.close.shape), panel.days, panel.tickers, copy=False)
