@@ -1,8 +1,11 @@
 """Small markets and forecasts for the tests of books and claims."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
+from forwardcheck.books import latest_targets
 from forwardcheck.market.findings import FINDING_TYPES
 from forwardcheck.market.panel import build_panel
 from forwardcheck.specs.schema import Spec
@@ -68,6 +71,30 @@ def make_forecasts(panel, forecaster="model", score=0.0, predicted="low", outcom
             "gate": gate,
         }
     )
+
+
+def without(forecasts, panel, *cells):
+    """The forecasts without those of each (day number, ticker)."""
+    for day, ticker in cells:
+        forecasts = forecasts[(forecasts["date"] != panel.days[day]) | (forecasts["ticker"] != ticker)]
+    return forecasts
+
+
+def leaving(panel, day, ticker, frames=("member", "universe")):
+    """The panel in which a name has left these frames, from a day number on."""
+    stays = panel.member.copy()
+    stays.loc[panel.days[day] :, ticker] = False
+    return replace(panel, **dict.fromkeys(frames, stays))
+
+
+def decisions(book, panel, forecasts, modules=()):
+    """The weights decided on each forecast day, as days x tickers."""
+    spec, days = make_spec({"book": book}), forecasts["date"].drop_duplicates().sort_values()
+    targets = pd.concat(
+        [latest_targets(spec, panel, forecasts[forecasts["date"] <= day], modules) for day in days]
+    )
+    weights = targets.pivot(index="date", columns="ticker", values="weight")
+    return weights.reindex(index=days, columns=panel.tickers).fillna(0).to_numpy()
 
 
 def random_market(seed=0, days=90, names=6, halts=0.0):

@@ -2,16 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from forwardcheck.books import alerts, latest_targets, run_books
-from tests.books.markets import make_forecasts, make_panel, make_spec, one_book
+from forwardcheck.books import alerts, run_books
+from tests.books.markets import decisions, leaving, make_forecasts, make_panel, make_spec, one_book, without
 
-
-def decisions(book, panel, forecasts):
-    """The weights decided on each forecast day, as days x tickers."""
-    spec, days = make_spec({"book": book}), forecasts["date"].unique()
-    targets = pd.concat([latest_targets(spec, panel, forecasts[forecasts["date"] <= day]) for day in days])
-    weights = targets.pivot(index="date", columns="ticker", values="weight")
-    return weights.reindex(index=days, columns=panel.tickers).fillna(0).to_numpy()
+LOW = {"rule": "hold_class", "hold": "low"}
 
 
 @pytest.mark.parametrize(
@@ -52,11 +46,65 @@ def test_the_liquidity_screen_reads_the_trailing_median():
     np.testing.assert_allclose(weights, [[1, 0], [0.5, 0.5]])  # from B's 11th liquid day of 21
 
 
-def test_a_name_that_leaves_the_universe_is_sold():
-    panel = make_panel({"A": [10] * 2, "B": [10] * 2})
-    np.testing.assert_allclose(
-        decisions({"rule": "gate"}, panel, make_forecasts(panel).iloc[:-1]), [[0.5, 0.5], [1, 0]]
-    )
+@pytest.mark.parametrize(("book", "kept"), [({"rule": "gate"}, 1), (LOW, 0.5)])
+def test_a_name_that_leaves_the_universe_is_sold(book, kept):
+    panel = leaving(make_panel({"A": [10] * 2, "B": [10] * 2}), 1, "B", ["universe"])
+    forecasts = without(make_forecasts(panel), panel, (1, "B"))
+    np.testing.assert_allclose(decisions(book, panel, forecasts), [[0.5, 0.5], [kept, 0]])
+
+
+@pytest.mark.parametrize("book", [{"rule": "gate"}, LOW])
+@pytest.mark.parametrize("bar", [10, np.nan], ids=["with a bar", "without"])
+def test_a_member_without_a_forecast_is_held(book, bar):
+    panel = make_panel({"A": [10] * 4, "B": [10, 10, bar, 10]})
+    forecasts = without(make_forecasts(panel), panel, (2, "B"))
+    np.testing.assert_allclose(decisions(book, panel, forecasts), 0.5)
+
+
+@pytest.mark.parametrize("day", [0, 1])
+def test_late_names_swell_no_slot(day):
+    close = {"A": [10, 10, 10], "B": [10, 10, 10]}
+    close["B"][day + 1] = np.nan
+    panel = make_panel(close)
+    forecasts = make_forecasts(panel, score=[0, 1]).query("date > @panel.days[0]")  # B's share is cash
+    np.testing.assert_allclose(decisions({"rule": "gate"}, panel, forecasts), [[0.5, 0], [0.5, 0]])
+
+
+def test_each_forecaster_trades_on_its_own_rows():
+    panel = make_panel({"A": [10] * 4, "B": [10] * 4})
+    waiting = without(make_forecasts(panel, "model"), panel, (1, "B"))
+    books = run_books(make_spec(), panel, pd.concat([waiting, make_forecasts(panel, "rule", [0, 1])]))
+    np.testing.assert_allclose(one_book(books, "gate/model/next_open")["exposure"], 1)
+    np.testing.assert_allclose(one_book(books, "gate/rule/next_open")["exposure"], 0.5)
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "while_late", "after"),
+    [
+        ("low", "low", [1 / 3] * 3, [1 / 3] * 3),
+        ("high", "low", [0.5, 0.5, 0], [1 / 3] * 3),
+        ("low", "high", [1 / 3] * 3, [0.5, 0.5, 0]),
+        ("high", "high", [0.5, 0.5, 0], [0.5, 0.5, 0]),
+    ],
+)
+def test_a_name_that_is_late_on_the_first_still_gets_its_monthly_decision(before, now, while_late, after):
+    panel = make_panel({name: [10] * 4 for name in "ABC"}, start="2024-01-31")
+    forecasts = make_forecasts(panel, predicted=[["low", "low", label] for label in (before, now, now, now)])
+    weights = decisions(LOW, panel, without(forecasts, panel, (1, "C")))
+    np.testing.assert_allclose(weights[1:], [while_late, after, after])
+
+
+def test_a_late_decision_buys_back_no_name_that_has_left_the_class():
+    panel = make_panel({name: [10] * 4 for name in "ABC"})
+    predicted = [["low"] * 3, ["low", "high", "low"], ["low"] * 3, ["low"] * 3]
+    forecasts = without(make_forecasts(panel, predicted=predicted), panel, (0, "C"), (1, "C"))
+    np.testing.assert_allclose(decisions(LOW, panel, forecasts)[-1], [1 / 3, 0, 1 / 3])
+
+
+def test_a_monthly_order_that_meets_a_missing_bar_is_placed_again():
+    panel = make_panel({"A": [10] * 4, "B": [10, np.nan, 10, 10]})
+    books = run_books(make_spec({"low": LOW}), panel, make_forecasts(panel))
+    np.testing.assert_allclose(one_book(books, "low/model/next_open")["exposure"], [0.5, 0.5, 1])
 
 
 def test_a_day_without_forecasts_trades_nothing():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from forwardcheck.books import book_metrics, defence_test, latest_targets, run_books
 from tests.books.markets import (
     ALL_BOOKS,
+    FILLS,
     make_forecasts,
     make_panel,
     make_spec,
@@ -14,7 +17,8 @@ from tests.books.markets import (
     random_market,
 )
 
-SPEC = make_spec(ALL_BOOKS, costs={"slippage_bps": 3}, benchmark="SPY")
+BOOKS = ALL_BOOKS | {"spread": {"rule": "long_short", "quantile": 0.3, "fills": FILLS}}
+SPEC = make_spec(BOOKS, costs={"slippage_bps": 3}, benchmark="SPY")
 
 
 def test_the_books_are_those_that_the_spec_names():
@@ -28,7 +32,8 @@ def test_the_books_are_those_that_the_spec_names():
 @given(seed=st.integers(0, 1000), day=st.integers(1, 58))
 def test_deleting_later_bars_changes_no_earlier_position_or_return(seed, day):
     panel, forecasts = random_market(seed, days=60, halts=0.05)
-    last = panel.days[day]
+    late = np.random.default_rng(seed).random(len(forecasts)) < 0.1
+    forecasts, last = forecasts[~late | (forecasts["date"] == panel.days[0])], panel.days[day]
     known = forecasts[forecasts["date"] <= last]
     whole = run_books(SPEC, panel, forecasts)
     earlier = whole[whole["date"] <= last].reset_index(drop=True)
@@ -36,6 +41,17 @@ def test_deleting_later_bars_changes_no_earlier_position_or_return(seed, day):
     pd.testing.assert_frame_equal(
         latest_targets(SPEC, panel.until(last), known), latest_targets(SPEC, panel, known), check_exact=True
     )
+
+
+def test_scrambling_later_bars_and_scores_changes_no_earlier_day():
+    (panel, forecasts), (other, others) = random_market(1, halts=0.05), random_market(2, halts=0.05)
+    last = panel.days[45]
+    prices = ["open", "close", "returns", "traded_close", "dollar_volume"]
+    spliced = {name: pd.concat([getattr(panel, name)[:46], getattr(other, name)[46:]]) for name in prices}
+    rows = pd.concat([forecasts[forecasts["date"] <= last], others[others["date"] > last]])
+    whole, scrambled = run_books(SPEC, panel, forecasts), run_books(SPEC, replace(panel, **spliced), rows)
+    assert not whole.equals(scrambled)
+    pd.testing.assert_frame_equal(whole[whole["date"] <= last], scrambled[scrambled["date"] <= last])
 
 
 def test_neither_row_order_nor_categorical_columns_matter():

@@ -1,6 +1,7 @@
 """Books: forecasts turned into positions, and what they earned."""
 
 from forwardcheck.books.comparison import at_equal_exposure, defence_test, side_by_side
+from forwardcheck.books.grades import shared_grades
 from forwardcheck.books.performance import book_metrics
 from forwardcheck.books.regimes import REGIMES, market_regime
 from forwardcheck.books.rules import alerts
@@ -17,5 +18,6 @@ __all__ = [
     "latest_targets",
     "market_regime",
     "run_books",
+    "shared_grades",
     "side_by_side",
 ]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.books import measures
+from forwardcheck.books.grades import GRADES, grade_ranks
 from forwardcheck.books.regimes import REGIMES, earning_regime, market_returns, stress_episodes
 from forwardcheck.books.simulator import BASIS_POINT
 from forwardcheck.market.panel import Panel
@@ -32,11 +33,13 @@ OF_RETURNS = (
     measures.cvar,
     measures.probabilistic_sharpe,
 )
+EXIT_LOSS = 0.3  # what a holder may lose where the price of an exit is only assumed
 Z_95 = NormalDist().inv_cdf(0.975)
 
 
-def book_metrics(spec: Spec, panel: Panel, books: pd.DataFrame) -> pd.DataFrame:
-    """Every statistic of every book: on all days, in each regime, and without its best stress episode."""
+def book_metrics(spec: Spec, panel: Panel, books: pd.DataFrame, by_grade: bool = True) -> pd.DataFrame:
+    """Every statistic of every book: on all days, by regime and grade, and without its best episode."""
+    books = books.assign(grade=grade_ranks(books))
     days = pd.DatetimeIndex(books["date"].unique()).sort_values()
     daily = {
         book: {column: values.to_numpy(float) for column, values in rows.sort_index().items()}
@@ -50,9 +53,12 @@ def book_metrics(spec: Spec, panel: Panel, books: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for book in daily:
         spared = ~_best_episode(book.removesuffix(MATCHED), daily, episodes)
-        for scope, chosen in (scopes | {"without_best_episode": spared}).items():
+        ranks = daily[book]["grade"]
+        grades = {name: ranks == rank for rank, name in enumerate(GRADES) if by_grade and rank in ranks}
+        for scope, chosen in (scopes | {"without_best_episode": spared} | grades).items():
             own = _on(daily[book], chosen)
             values = _statistics(own, market[chosen]) | {"tradable": float(is_tradable(book))}
+            values |= _assumed_exits(daily[book], chosen)
             if book + MATCHED in daily:
                 values |= _against_matched(own, _on(daily[book + MATCHED], chosen))
             margins = {
@@ -88,11 +94,13 @@ def _statistics(daily: Daily, market: Floats) -> dict[str, float]:
         values[f"{prefix}beta"] = measures.beta(returns, market)
     return values | {
         "exposure": measures.mean(daily["exposure"]),
+        "short_exposure": measures.mean(daily["short_exposure"]),
         "turnover": measures.mean(daily["turnover"]),
         "fills": daily["fills"].sum(),
         "cost": daily["cost"].sum(),
+        "borrow_cost": daily["borrow_cost"].sum(),
         "fallback_share": measures.ratio(daily["fallback_fills"].sum(), daily["fills"].sum()),
-        "break_even_bps": _break_even(daily["gross_return"], daily["turnover"]),
+        "break_even_bps": _break_even(daily),
     }
 
 
@@ -100,9 +108,22 @@ def _against_matched(own: Daily, matched: Daily) -> dict[str, float]:
     extra = {column: own[column] - matched[column] for column in own}
     return {
         "return_over_matched": measures.summed_return(extra["return"]),
-        "break_even_matched_bps": _break_even(extra["gross_return"], extra["turnover"]),
+        "break_even_matched_bps": _break_even(extra),
     }
 
 
-def _break_even(gross: Floats, turnover: Floats) -> float:
-    return measures.ratio(gross.sum(), turnover.sum()) / BASIS_POINT
+def _break_even(daily: Daily) -> float:
+    before_trading_costs = daily["gross_return"] - daily["borrow_cost"]
+    return measures.ratio(before_trading_costs.sum(), daily["turnover"].sum()) / BASIS_POINT
+
+
+def _assumed_exits(daily: Daily, chosen: Mask) -> dict[str, float]:
+    """Positions closed at an assumed price. Those that are still stuck count on the book's last day."""
+    last_day = np.arange(len(chosen)) == len(chosen) - 1
+    count = daily["assumed_exits"] + daily["stuck"] * last_day
+    share = daily["assumed_exit_share"] + daily["stuck_share"] * last_day
+    stressed = (1 + daily["return"]) * (1 - EXIT_LOSS * share) - 1
+    return {
+        "assumed_exits": count[chosen].sum(),
+        "stressed_total_return": measures.total_return(stressed[chosen]),
+    }

@@ -1,9 +1,12 @@
 """Calm and volatile markets, and the stress episodes that the volatile days form."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from forwardcheck.features import windows
+from forwardcheck.features.common import market_mean
 from forwardcheck.market.panel import Panel
 from forwardcheck.specs.schema import Spec
 
@@ -16,7 +19,7 @@ def market_returns(panel: Panel) -> pd.Series:
     """The benchmark's daily returns, or without one, the mean of the members'."""
     if panel.benchmark in panel.tickers:
         return panel.close[panel.benchmark].ffill().pct_change()
-    return panel.returns.where(panel.member).mean(axis=1)
+    return market_mean(panel.returns, replace(panel, benchmark=None))
 
 
 def market_regime(spec: Spec, panel: Panel) -> pd.Series:

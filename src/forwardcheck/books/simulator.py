@@ -7,11 +7,11 @@ start (`same_close`), at its open (`next_open`) or at its end (`next_close`).
 from dataclasses import dataclass
 
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 
 from forwardcheck.arrays import Floats, Mask
-from forwardcheck.market.panel import Panel
+from forwardcheck.market.findings import GONE_AFTER
+from forwardcheck.market.panel import YEAR, Panel
 from forwardcheck.specs.books import CostSpec
 from forwardcheck.specs.fields import Fill
 
@@ -21,13 +21,10 @@ DUST = 1e-12  # of a book's value: a smaller trade is rounding error, not a fill
 
 @dataclass(frozen=True)
 class Orders:
-    """What books want at each close: `size` times `slot` of their value in each name.
+    """What books want at each close, as days x books x names."""
 
-    A size of NaN leaves the position to drift. A size under 1 resizes a position but never opens one.
-    """
-
-    size: npt.NDArray[np.float32]  # days x books x names
-    slot: Floats  # days x books
+    weight: Floats  # a share of the book's value, negative for a short. NaN leaves the position to drift
+    only_if_held: Mask  # resizes a long position, but never opens one
 
 
 @dataclass(frozen=True)
@@ -39,13 +36,23 @@ class Quotes:
     tradable: Mask
     fee: Floats  # commission and slippage, per unit of value traded
     on_fallback: Mask  # no as-traded price to charge commission on
+    off_market: Mask  # at the fill
+    stuck: Mask  # off the market at the day's close
     payout: Floats
+    assumed_exit: Mask
+    borrow_rate: float  # a day, on the value held short
 
 
 @dataclass(frozen=True)
 class Result:
     daily: dict[str, Floats]  # column -> book days x books
     weights: Floats  # books x names, at the last close
+
+
+def off_market(panel: Panel) -> pd.DataFrame:
+    """Without a price, and either no longer a member or without one for GONE_AFTER sessions."""
+    long_unpriced = panel.close.ffill(limit=GONE_AFTER - 1).isna()
+    return long_unpriced | ~(panel.tradable | panel.member | panel.universe)
 
 
 def quote(panel: Panel, days: pd.DatetimeIndex, tickers: pd.Index, fill: Fill, costs: CostSpec) -> Quotes:
@@ -67,6 +74,7 @@ def quote(panel: Panel, days: pd.DatetimeIndex, tickers: pd.Index, fill: Fill, c
     np.divide(costs.per_share, as_traded, out=commission, where=known)
     tradable = price[filled] > 0
     mark = np.where(tradable, price[filled], carried[:-1])
+    departed = grid(off_market(panel)) > 0
 
     def growth(start: Floats, end: Floats) -> Floats:
         ratio = end / start
@@ -78,16 +86,19 @@ def quote(panel: Panel, days: pd.DatetimeIndex, tickers: pd.Index, fill: Fill, c
         tradable=tradable,
         fee=commission + costs.slippage_bps * BASIS_POINT,
         on_fallback=~known,
+        off_market=departed[filled],
+        stuck=departed[1:],
         payout=grid(panel.payout)[1:],
+        assumed_exit=grid(panel.assumed_exit)[1:] > 0,
+        borrow_rate=costs.borrow_bps * BASIS_POINT / YEAR,
     )
 
 
-def trades(
-    size: npt.NDArray[np.float32], slot: Floats, held: Floats, cash: Floats, tradable: Mask, fee: Floats
-) -> Floats:
+def trades(orders: Orders, day: int, held: Floats, cash: Floats, tradable: Mask, fee: Floats) -> Floats:
     """Value bought (+) or sold (-), books x names. Purchases are cut pro rata to the cash after sales."""
-    wanted = size * (slot * (cash + held.sum(axis=1)))[:, None] - held
-    wanted = np.where(tradable & ((size == 1) | ((size < 1) & (held > 0))), wanted, 0.0)
+    weight, value = orders.weight[day], cash + held.sum(axis=1)
+    blocked = np.isnan(weight) | (orders.only_if_held[day] & (held <= 0))
+    wanted = np.where(tradable & ~blocked, weight * np.maximum(value, 0.0)[:, None] - held, 0.0)
     bought = np.maximum(wanted, 0.0)
     sold = bought - wanted
     available, needed = cash + np.vecdot(sold, 1 - fee), np.vecdot(bought, 1 + fee)
@@ -98,38 +109,59 @@ def trades(
 
 def simulate(orders: Orders, quotes: Quotes) -> Result:
     """Every book starts as one unit of cash. Orders beyond the last book day stay unfilled."""
-    days, books = len(quotes.fee), orders.slot.shape[1]
-    held, cash = np.zeros(orders.size.shape[1:]), np.ones(books)
-    value = np.ones((days + 1, books))
-    invested, idle, traded, cost = np.zeros((4, days, books))
+    days, books = len(quotes.fee), orders.weight.shape[1]
+    held, cash = np.zeros(orders.weight.shape[1:]), np.ones(books)
+    start, end, at_fill, long, short, traded, fees, borrowing = np.zeros((8, days, books))
+    exits, exit_value, stuck, stuck_value = np.zeros((4, days, books))
     filled = np.zeros((days, *held.shape), bool)
-    gone = ~np.isnan(quotes.payout)
-    payout_days = set(np.flatnonzero(gone.any(axis=1)))
     for day in range(days):
+        start[day] = cash + held.sum(axis=1)
         held *= quotes.to_fill[day]
-        trade = trades(orders.size[day], orders.slot[day], held, cash, quotes.tradable[day], quotes.fee[day])
+        trade = trades(orders, day, held, cash, quotes.tradable[day], quotes.fee[day])
         held += trade
         amount = np.abs(trade)
+        filled[day] = amount > DUST * start[day, :, None]
         # Row by row: a matrix product rounds by position, and equal books must give equal numbers.
-        traded[day], cost[day] = amount.sum(axis=1), np.vecdot(amount, quotes.fee[day])
-        cash -= trade.sum(axis=1) + cost[day]
-        filled[day], invested[day], idle[day] = amount > DUST * value[day, :, None], held.sum(axis=1), cash
+        traded[day], fees[day] = amount.sum(axis=1), np.vecdot(amount, quotes.fee[day])
+        cash -= trade.sum(axis=1) + fees[day]
+        at_fill[day] = cash + held.sum(axis=1)
+        exposed = np.where(quotes.off_market[day], 0.0, held)
+        long[day], short[day] = np.maximum(exposed, 0.0).sum(axis=1), np.maximum(-exposed, 0.0).sum(axis=1)
+
         held *= quotes.to_close[day]
-        if day in payout_days:
-            cash += (held[:, gone[day]] * quotes.payout[day, gone[day]]).sum(axis=1)
-            held[:, gone[day]] = 0.0
-        value[day + 1] = cash + held.sum(axis=1)
-    gain, start = np.diff(value, axis=0), value[:-1]
+        exits[day], exit_value[day] = _positions(held[:, quotes.assumed_exit[day]])
+        gone = ~np.isnan(quotes.payout[day])
+        cash += (held[:, gone] * quotes.payout[day, gone]).sum(axis=1)
+        held[:, gone] = 0.0
+        stuck[day], stuck_value[day] = _positions(held[:, quotes.stuck[day]])
+        borrowing[day] = np.maximum(-held, 0.0).sum(axis=1) * quotes.borrow_rate
+        cash -= borrowing[day]
+        end[day] = cash + held.sum(axis=1)
+        ruined = end[day] <= 0  # shorts can lose more than everything
+        held[ruined], cash[ruined] = 0.0, 0.0
+    gain, cost = end - start, fees + borrowing
     daily = {
         "return": _share(gain, start),
-        "exposure": _share(invested, invested + idle),
+        "exposure": _share(long + short, at_fill),
         "turnover": _share(traded, start),
         "cost": _share(cost, start),
         "gross_return": _share(gain + cost, start),
         "fills": filled.sum(axis=2, dtype=np.int32),
         "fallback_fills": (filled & quotes.on_fallback[:, None]).sum(axis=2, dtype=np.int32),
+        "short_exposure": _share(short, at_fill),
+        "borrow_cost": _share(borrowing, start),
+        "assumed_exits": exits,
+        "assumed_exit_share": _share(exit_value, end),
+        "stuck": stuck,
+        "stuck_share": _share(stuck_value, end),
     }
-    return Result(daily, _share(held, value[-1, :, None]))
+    return Result(daily, _share(held, (cash + held.sum(axis=1))[:, None]))
+
+
+def _positions(held: Floats) -> tuple[Floats, Floats]:
+    """Each book's number of positions, and their size with shorts counted as longs."""
+    size = np.abs(held)
+    return (size > DUST).sum(axis=1), size.sum(axis=1)
 
 
 def _share(part: Floats, whole: Floats) -> Floats:
