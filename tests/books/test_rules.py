@@ -101,6 +101,12 @@ def test_a_late_decision_buys_back_no_name_that_has_left_the_class():
     np.testing.assert_allclose(decisions(LOW, panel, forecasts)[-1], [1 / 3, 0, 1 / 3])
 
 
+def test_a_name_that_was_too_young_to_forecast_waits_for_the_next_month():
+    panel = make_panel({"A": [10] * 10, "B": [10] * 10})
+    forecasts = without(make_forecasts(panel), panel, *((day, "B") for day in range(8)))
+    np.testing.assert_allclose(decisions(LOW, panel, forecasts), [[1, 0]] * 10)
+
+
 def test_a_monthly_order_that_meets_a_missing_bar_is_placed_again():
     panel = make_panel({"A": [10] * 4, "B": [10, np.nan, 10, 10]})
     books = run_books(make_spec({"low": LOW}), panel, make_forecasts(panel))

@@ -10,6 +10,8 @@ from forwardcheck.specs.fields import Fill
 
 # From the values of the eligible names, NaN for one that is still unknown, to their weights.
 Weigh = Callable[[Floats], Floats]
+# At a book's start nothing tells a late name from one that is too young to forecast, so both get this long.
+FIRST_WEEK = 5
 
 
 def monthly_weights(signals: Signals, values: Floats, eligible: Mask, weigh: Weigh, fill: Fill) -> Floats:
@@ -24,9 +26,7 @@ def monthly_weights(signals: Signals, values: Floats, eligible: Mask, weigh: Wei
         awaited, chosen = np.zeros((2, values.shape[2]), bool)
         for day, fresh in enumerate(signals.fresh[:, book]):
             if signals.month_start[day, book]:
-                # In the first month nothing tells a late name from one that cannot be forecast yet.
-                first_month = not signals.month_start[:day, book].any()
-                awaited = signals.counted[day, book] | (signals.present[day, 0] & first_month)
+                awaited = signals.counted[day, book] | (signals.present[day, 0] & (day == 0))
                 ordered, chosen = np.full_like(ordered, np.nan), np.zeros_like(chosen)
             elif day and fill != "same_close":
                 lapsed = ~np.isnan(weights[day - 1, book]) & ~signals.priced[day, 0]
@@ -36,8 +36,9 @@ def monthly_weights(signals: Signals, values: Floats, eligible: Mask, weigh: Wei
                 awaited &= ~fresh
                 target = np.zeros_like(target)
                 target[chosen] = weigh(basis[chosen])
-            # A name that leaves the universe is sold, and is not bought back before the next month.
-            target[~signals.in_universe[day, 0]] = 0.0
+            if day == FIRST_WEEK:
+                awaited &= signals.counted[day, book]
+            target[~signals.in_universe[day, 0]] = 0.0  # and so it is not bought back within the month
             due = fresh & (target != ordered)
             weights[day, book, due] = ordered[due] = target[due]
     return weights
