@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     decimal_comma: bool | None = None
     columns: dict[str, str] = {}  # a heading in a user's file -> our name for that column
     settlements: Path | None = None
+    submissions: Path | None = None  # the folder that the daily flow reads submissions from
     suites: Path | None = None
     modules: tuple[str, ...] = ()
     cache: Path = Field(default_factory=lambda: user_cache_path("forwardcheck"))
