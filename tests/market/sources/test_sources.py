@@ -9,6 +9,7 @@ from forwardcheck.market.chain import chain, no_bars
 from forwardcheck.market.sources import open_source
 from forwardcheck.market.sources.base import BAR_COLUMNS, OPTIONAL_COLUMNS, Request
 from forwardcheck.settings import Settings
+from tests.vendors import traded
 
 DAYS = ["2024-01-29", "2024-01-30", "2024-01-31", "2024-02-01"]
 BARS = "\n".join(["date,open,high,low,close,volume", *(f"{day},5,5,5,5,100" for day in DAYS)])
@@ -51,12 +52,15 @@ def own(tmp_path, monkeypatch):
     sys.modules.pop("my_vendor", None)
 
 
-@pytest.fixture(params=["files", "yahoo", "simulated", "own"])
-def source(request, folder, own, yahoo, yahoo_source):
-    yahoo.closes["SPY"] = dict.fromkeys(DAYS, 5.0)
+@pytest.fixture(params=["files", "yahoo", "tiingo", "borrowing", "simulated", "own"])
+def source(request, folder, own, yahoo, tiingo):
+    yahoo.bars["SPY"] = tiingo.bars["SPY"] = traded(dict.fromkeys(DAYS, 5.0))
+    quick = {"yahoo_per_hour": 1e9, "tiingo_per_hour": 1e9}
     return {
         "files": lambda: folder({"SPY.csv": BARS, "membership.csv": "ticker,start,end\nSPY,2020-01-02,"}),
-        "yahoo": lambda: yahoo_source,
+        "yahoo": lambda: open_source("yahoo", Settings(**quick)),
+        "tiingo": lambda: open_source("tiingo", Settings(**quick)),
+        "borrowing": lambda: open_source("tiingo", Settings(**quick), {"SPY": "yahoo"}),
         "simulated": lambda: open_source("simulated:5", Settings()),
         "own": lambda: own(OWN),
     }[request.param]()

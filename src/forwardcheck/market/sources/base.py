@@ -30,9 +30,15 @@ class Request:
     tickers: tuple[str, ...] = ()  # named by a spec or a user, such as the benchmark
     members: bool = True  # whether the listing's members are wanted too
     stored: Mapping[str, pd.Timestamp] = field(default_factory=dict)  # each ticker's last stored day
+    skipped: frozenset[str] = frozenset()  # tickers that need not be delivered, even if they are members
+    for_study: bool = False  # nothing will be stored, so an answer given earlier this week will do
 
 
 class Source(Protocol):
+    """A source may also have `final_hour`: the hours after the start of a trading day, on the exchange's
+    clock, from which that day's bar is final. Without it, that is half an hour after the close.
+    """
+
     @property
     def kind(self) -> str:
         """A store takes bars from one kind of source only."""

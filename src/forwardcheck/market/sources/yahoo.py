@@ -1,185 +1,140 @@
-"""Yahoo Finance through yfinance, with dated S&P 500 membership from the index-constitution package."""
+"""Yahoo Finance, through yfinance."""
 
-import io
-import threading
-import time
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
+from urllib.parse import urlsplit
 
-import index_constitution
 import pandas as pd
+import yfinance
+from curl_cffi.requests import Session
+from yfinance.data import YfData
+from yfinance.exceptions import YFPricesMissingError, YFRateLimitError
+from yfinance.scrapers.history import PriceHistory
 
-from forwardcheck import clock
-from forwardcheck.cache import Cache
-from forwardcheck.errors import SourceError
-from forwardcheck.market.actions import apply_actions
-from forwardcheck.market.calendar import SETTLING
-from forwardcheck.market.sources.base import BAR_COLUMNS, Listing, Request
-from forwardcheck.tickers import canonical_ticker
+from forwardcheck.market.sources.pacing import Pace
+from forwardcheck.market.sources.service import ServiceSource
+from forwardcheck.market.sources.vendor import HISTORY_COLUMNS, TIMEOUT, Failed, Limited, no_history, quoted
+from forwardcheck.settings import Settings
 
-INDEX = "sp500"
-WORKERS = 4
-OVERLAP = pd.Timedelta(days=21)
-LONG_GONE = pd.Timedelta(days=90)
 NO_SUCH_BARS = ("No data found", "Data doesn't exist")  # how Yahoo's own explanations begin
-TYPES = {
-    "date": "datetime64[us]",
-    "ticker": "str",
-    **dict.fromkeys([*BAR_COLUMNS[2:], "adj_close", "traded_close"], "float64"),
-}
+NEEDS_NEW_COOKIE = (401, 403)
+# It only places the first day asked for; each reply names its own zone. Left out, it costs a request.
+EARLIEST_ZONE = "Pacific/Auckland"
+NAMES = {"Adj Close": "adj_close", "Dividends": "dividend", "Stock Splits": "split"}
 
 
-class _Pending(Exception):
-    """Carries a reply past the cache, since a later one may be more complete."""
+def yahoo_source(settings: Settings, pace: Pace | None = None) -> ServiceSource:
+    pace = pace or Pace(settings.yahoo_per_hour, settings.rate_limit_waits)
+    return ServiceSource.of(Yahoo(pace, settings.yahoo_url), pace, settings)
 
 
-@dataclass(frozen=True)
-class YahooSource:
-    cache: Cache
-    session: Any = None  # for yfinance; None leaves the choice to it
-    waits: Sequence[float] = (2, 10, 45)  # seconds before each retry
+class Yahoo:
+    name = "Yahoo"
+    final_hour = 30.0  # an index's volume is a fraction of its final value until the next morning
+    as_traded = False
+    keeps_delisted = False
+    has_indices = True
 
-    @property
-    def kind(self) -> str:
-        return "yahoo"
+    def __init__(self, pace: Pace, gateway: str | None) -> None:
+        self._pace, self.address = pace, gateway or ""
 
-    def listing(self) -> Listing:
-        membership = _membership()
-        return Listing(membership, as_of=membership[["start", "end"]].max().max())
+    @cached_property
+    def _session(self) -> "PacedSession":
+        return PacedSession(self._pace, self.address)
 
-    def bars(self, request: Request) -> pd.DataFrame:
-        import yfinance
+    @cached_property
+    def _connection(self) -> YfData:
+        """YfData() is shared by the whole process, where a user's own calls must not get our session."""
+        return type.__call__(YfData, session=self._session)
 
-        members = _members_to_ask(request) if request.members else {}
-        wanted = members | dict.fromkeys(request.tickers, pd.NaT)
-        given_up = threading.Event()
-
-        def pull(ticker: str) -> pd.DataFrame:
-            try:
-                return _no_bars() if given_up.is_set() else self._pull(ticker, wanted[ticker], request)
-            except BaseException:
-                given_up.set()
-                raise
-
-        hidden, yfinance.config.debug.hide_exceptions = yfinance.config.debug.hide_exceptions, False
+    def history(self, ticker: str, start: pd.Timestamp) -> pd.DataFrame:
+        prices = PriceHistory(self._connection, ticker, EARLIEST_ZONE, self._session)
         try:
-            with ThreadPoolExecutor(WORKERS) as pool:
-                bars = pd.concat([_no_bars(), *pool.map(pull, sorted(wanted))], ignore_index=True)
-        finally:
-            yfinance.config.debug.hide_exceptions = hidden
-        if members and bars.empty:
-            raise SourceError(f"Yahoo has no bars for any of {len(wanted)} tickers. Run again later.")
-        return bars
-
-    def _pull(self, ticker: str, left: pd.Timestamp, request: Request) -> pd.DataFrame:
-        if ticker in request.stored:
-            bars = self._download(ticker, min(request.stored[ticker], request.end) - OVERLAP)
-            return bars[bars["date"] <= request.end]
-
-        def first_pull() -> bytes:
-            bars = self._download(ticker, request.start)
-            if pd.notna(left) and _is_another_company(ticker, left, bars):
-                bars = _no_bars()
-            bars = bars[bars["date"] <= request.end]
-            complete = bars["date"].max() == request.end and bars.tail(5).notna().all(axis=None)
-            if complete or left < request.end - LONG_GONE:
-                return bytes(bars.to_parquet())
-            raise _Pending(bars)
-
-        key = f"yahoo {ticker} {request.start} {request.end} {left} {clock.now():%G-%V}"
-        try:
-            return pd.read_parquet(io.BytesIO(self.cache.fetch(key, first_pull)))
-        except _Pending as pending:
-            return pending.args[0]
-
-    def _download(self, ticker: str, start: pd.Timestamp) -> pd.DataFrame:
-        from yfinance.data import YfData
-
-        waits = list(self.waits)
-        while True:
-            try:
-                return _history(ticker, start, self.session)
-            except Exception as error:  # yfinance passes on whatever a bad reply makes its parser raise
-                YfData.cache_get.cache_clear()  # or it would answer the retry with the same bad reply
-                if not waits:
-                    raise SourceError(
-                        f"Yahoo, asked for {ticker}: {_cause(error)}. Run again later; a first pull resumes."
-                    ) from error
-                time.sleep(waits.pop(0))
-
-
-def _no_bars() -> pd.DataFrame:
-    return pd.DataFrame(columns=list(TYPES)).astype(TYPES)
-
-
-def _history(ticker: str, start: pd.Timestamp, session: Any) -> pd.DataFrame:
-    """Through today, because as-traded prices need every split since."""
-    import yfinance
-    from yfinance.exceptions import YFPricesMissingError, YFTzMissingError
-
-    client = yfinance.Ticker(ticker, session=session)
-    try:
-        try:
-            reply = client.history(
-                start=f"{start:%Y-%m-%d}", auto_adjust=False, actions=True, repair=False, keepna=True
-            )
-        except YFTzMissingError:
-            client.history(period="5d")  # raised for any error at all; this request shows Yahoo's reason
+            with _raising():
+                reply = prices.history(
+                    start=f"{start:%Y-%m-%d}", auto_adjust=False, repair=False, keepna=True, timeout=TIMEOUT
+                )
+        except Unknown:
+            return no_history()
+        except (Failed, Limited):
             raise
-    except YFPricesMissingError as error:
-        reason = error.yahoo_reason
-        if reason.startswith(NO_SUCH_BARS) if reason else client.get_history_metadata().get("symbol"):
-            return _no_bars()
-        raise
-    bars = reply.rename(columns=lambda name: name.lower().replace(" ", "_")).rename(
-        columns={"stock_splits": "split"}
-    )
-    bars = bars.assign(date=reply.index.tz_localize(None).normalize(), ticker=ticker, as_traded=0.0)
-    bars["volume"] = bars["volume"].where(bars["close"].notna())  # yfinance writes 0 for an unknown volume
-    bars = apply_actions(bars.reset_index(drop=True))[list(TYPES)].astype(TYPES)
-    closes = client.get_history_metadata().get("currentTradingPeriod", {}).get("regular", {}).get("end")
-    if isinstance(closes, pd.Timestamp) and clock.now() < closes + SETTLING:
-        return bars[bars["date"] < closes.tz_localize(None).normalize()]
-    return bars
+        except YFRateLimitError:
+            raise Limited from None
+        except Exception as error:  # yfinance passes on whatever a bad reply makes its parser raise
+            if isinstance(error, YFPricesMissingError) and _means_no_bars(error, prices):
+                return no_history()
+            raise Failed(_cause(error)) from None
+        bars = reply.rename(columns=lambda name: NAMES.get(name, name.lower()))[HISTORY_COLUMNS[1:]]
+        bars = bars.astype("float64").reset_index(drop=True)
+        bars.insert(0, "date", reply.index.tz_localize(None).normalize().as_unit("us"))
+        bars["volume"] = bars["volume"].where(bars["close"].notna())  # yfinance makes an unknown one 0
+        return bars[bars["date"] >= start]
+
+
+class Unknown(Exception):
+    """Yahoo says that it has no such bars."""
+
+
+class PacedSession(Session):  # type: ignore[type-arg]
+    """Paces every request, and spares those that yfinance would repeat."""
+
+    def __init__(self, pace: Pace, gateway: str) -> None:
+        super().__init__(impersonate="chrome")
+        self._pace, self._gateway = pace, gateway
+        # Where yfinance cannot keep its cookie on disk, it asks for one before every chart.
+        self._cookie_pages: dict[str, Any] = {}
+
+    def get(self, url: str, **options: Any) -> Any:
+        if "/chart/" not in url:
+            if url not in self._cookie_pages:
+                self._cookie_pages[url] = super().get(url, **options)
+            return self._cookie_pages[url]
+        reply = super().get(url, **options)
+        if reply.status_code in NEEDS_NEW_COOKIE:
+            self._cookie_pages.clear()
+        else:
+            _require_chart(reply)
+        return reply
+
+    def request(self, method: Any, url: str, *arguments: Any, **options: Any) -> Any:
+        if self._gateway:
+            url = self._gateway + urlsplit(url)._replace(scheme="", netloc="").geturl()
+        self._pace.wait_turn()
+        return super().request(method, url, *arguments, **options)
+
+
+def _require_chart(reply: Any) -> None:
+    """Left to yfinance, each of these refusals would be asked for again at once, with a new cookie."""
+    if reply.status_code == 429 or b"Too Many Requests" in reply.content[:100]:
+        raise Limited(reply.headers.get("Retry-After"))
+    if reply.status_code in (400, 404) and any(f'"{words}' in reply.text for words in NO_SUCH_BARS):
+        raise Unknown
+    if reply.status_code >= 400:
+        raise Failed(f"it answered HTTP {reply.status_code}, {quoted(reply.text)}")
+
+
+@contextmanager
+def _raising() -> Iterator[None]:
+    """By default yfinance logs an error and returns no bars, which would pass for an unknown symbol."""
+    hidden, yfinance.config.debug.hide_exceptions = yfinance.config.debug.hide_exceptions, False
+    try:
+        yield
+    finally:
+        yfinance.config.debug.hide_exceptions = hidden
+
+
+def _means_no_bars(error: YFPricesMissingError, prices: PriceHistory) -> bool:
+    """Yahoo said so, or described the symbol and listed no day."""
+    if error.yahoo_reason:
+        return bool(error.yahoo_reason.startswith(NO_SUCH_BARS))
+    return bool(prices.get_history_metadata().get("symbol"))
 
 
 def _cause(error: Exception) -> str:
-    if type(error).__name__ == "YFRateLimitError":
-        return "its rate limit was reached"
     if (body := getattr(error, "doc", None)) is not None:
-        return f"it sent a message or a page, not bars: {' '.join(body.split())[:120]!r}"
+        return f"it sent a message or a page, not bars: {quoted(body)}"
     if isinstance(error, OSError):  # its text can hold a proxy's password
         return f"it could not be reached ({type(error).__name__})"
-    return f"its reply was unusable ({type(error).__name__}: {str(error)[:160]})"
-
-
-def _membership() -> pd.DataFrame:
-    history = index_constitution.history(INDEX)
-    return pd.DataFrame(
-        {
-            "ticker": history["symbol"].map(canonical_ticker).astype("str"),
-            "start": history["opt-in"].astype("datetime64[us]"),
-            "end": history["opt-out"].astype("datetime64[us]"),
-        }
-    )
-
-
-def _members_to_ask(request: Request) -> dict[str, pd.Timestamp]:
-    """Each with the day it left the index, or NaT."""
-    spells = _membership().sort_values("end").drop_duplicates("ticker", keep="last")
-    left = spells.set_index("ticker")["end"].loc[lambda end: ~(end <= request.start)]
-    stored = pd.Series(request.stored, dtype="datetime64[us]").reindex(left.index)
-    if stored[left.isna()].notna().mean() > 0.5:  # the members have been pulled before
-        long_ago = stored[left.isna()].median() - LONG_GONE
-        left = left[~(left < long_ago) | (stored >= long_ago)]
-    return dict(left.items())
-
-
-def _is_another_company(ticker: str, left: pd.Timestamp, bars: pd.DataFrame) -> bool:
-    """Whether a former member's symbol began trading after it left, or trades on though it was retired."""
-    events = index_constitution.events(region="us")
-    retired = events.loc[events["event_type"] == "delisting", "old_symbol"].map(canonical_ticker)
-    outlives = bars["date"].max() > events["event_date"].max() + OVERLAP
-    return bool(bars["date"].min() >= left or (outlives and ticker in set(retired)))
+    return f"its reply was unusable ({type(error).__name__}: {quoted(str(error))})"
