@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from forwardcheck.market.sources.base import PRICES, Listing
-from forwardcheck.market.sources.yahoo import OVERLAP
+from forwardcheck.market.sources.histories import OVERLAP
 from forwardcheck.pipeline.pulling import pull
 from forwardcheck.record.markets import empty_market
 from forwardcheck.settings import load_settings
