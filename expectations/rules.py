@@ -1,15 +1,18 @@
-"""Suite files: rules made of Great Expectations' row expectations, read as plain data."""
+"""Suite files: rules that say what they find, read as plain data."""
 
 import tomllib
 from collections.abc import Mapping
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from forwardcheck.errors import InputError, describe
+from forwardcheck.expectations.conditions import Between, Expectation, InSet, Strict, broken_by
+from forwardcheck.expectations.history import DAY_COLUMNS
 from forwardcheck.market.findings import GONE, RELISTED, UNAVAILABLE
 
 _BAR = (
@@ -19,91 +22,78 @@ _BAR = (
 _MOVE = f"{_BAR} move size gap gap_size split_error turnover skipped"
 # The evidence that a suite can test, by table. docs/validation.md defines each column.
 COLUMNS = {
-    "days": "priced traded absent traded_share quoted_share repeated repeated_with_range repeated_share "
-    "required_absent required_names",
-    "absences": "sessions day_fault",
+    **DAY_COLUMNS,
     "bars": _BAR,
     "moves": _MOVE,
     "reversals": f"{_MOVE} net_size",
 }
 TEXT_COLUMNS = {"ticker", "day_fault", "required_names"}
 # What a table's findings apply to, and the action that takes it out of use.
-SCOPES = {"days": "day", "absences": "bar", "bars": "bar", "moves": "return", "reversals": "return"}
-STOPS = {"days": "block", "bars": "quarantine", "moves": "quarantine", "reversals": "quarantine"}
+SCOPES = {
+    "days": "day",
+    "absences": "bar",
+    "deliveries": "bar",
+    "bars": "bar",
+    "moves": "return",
+    "reversals": "return",
+}
+STOPS = {"days": "block"} | dict.fromkeys(["deliveries", "bars", "moves", "reversals"], "quarantine")
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Between(_Strict):
-    type: Literal["expect_column_values_to_be_between"]
-    column: str
-    min_value: float | None = None
-    max_value: float | None = None
-    strict_min: bool = False
-    strict_max: bool = False
-
-    @model_validator(mode="after")
-    def _has_bounds(self) -> Self:
-        if self.min_value is None and self.max_value is None:
-            raise ValueError("give min_value, max_value or both")
-        if self.min_value is not None and self.max_value is not None and self.min_value > self.max_value:
-            raise ValueError("min_value is above max_value")
-        if self.column in TEXT_COLUMNS:
-            raise ValueError(f"{self.column} is text, so test it with a value_set")
-        return self
-
-
-class InSet(_Strict):
-    type: Literal["expect_column_values_to_be_in_set", "expect_column_values_to_not_be_in_set"]
-    column: str
-    value_set: list[float] | list[str]
-
-
-class Null(_Strict):
-    type: Literal["expect_column_values_to_be_null", "expect_column_values_to_not_be_null"]
-    column: str
-
-
-# Only expectations that judge a row by itself: one over a whole column would see the future. Their
-# arguments are listed because Great Expectations evaluates others, such as row_condition, as code.
-Expectation = Between | InSet | Null
-
-
-class Rule(_Strict):
-    """A row that meets none of the expectations is a finding."""
+class Rule(Strict):
+    """A row is a finding `when` it meets every condition, and none of the expectations in `expect_any`."""
 
     check: str = Field(pattern=r"^[a-z][a-z0-9_]*$")
     action: Literal["block", "quarantine", "note"]
     detail: str
     value: str | None = None
     doubtful: bool = False  # a judgement, which a settlement of kind `real` overrules
-    expect_any: list[Annotated[Expectation, Field(discriminator="type")]] = Field(min_length=1)
+    when: list[str] = []
+    expect_any: list[Annotated[Expectation, Field(discriminator="type")]] = []
+
+    @cached_property
+    def expectations(self) -> list[Expectation]:
+        """A finding breaks them all."""
+        return [*(each for condition in self.when for each in broken_by(condition)), *self.expect_any]
 
     @property
     def shown(self) -> list[str]:
         return Template(self.detail).get_identifiers()
 
+    @model_validator(mode="after")
+    def _is_sound(self) -> Self:
+        if not self.expectations:
+            raise ValueError(f'{self.check}: say what it finds, as in when = ["range > 4"]')
+        for each in self.expectations:
+            values = each.value_set if isinstance(each, InSet) else []
+            as_number = any(isinstance(value, float) for value in values)
+            if each.column in TEXT_COLUMNS and isinstance(each, Between):
+                raise ValueError(f"{self.check}: {each.column} is text, so test it with ==, != or in")
+            if self.when and values and as_number == (each.column in TEXT_COLUMNS):
+                raise ValueError(f"{self.check}: {each.column} is compared with the wrong kind of value")
+        if self.value in TEXT_COLUMNS:
+            raise ValueError(f"{self.check}: value must name a column of numbers")
+        if self.check in (GONE, RELISTED, UNAVAILABLE):
+            raise ValueError(f"{self.check} is a state of a name. Give the check another name")
+        return self
 
-class Suite(_Strict):
-    table: Literal["days", "absences", "bars", "moves", "reversals"]
+
+class Suite(Strict):
+    table: str
     rule: list[Rule] = []
 
     @model_validator(mode="after")
     def _fits_its_table(self) -> Self:
+        if self.table not in COLUMNS:
+            raise ValueError(f"no table {self.table}. Use one of {', '.join(COLUMNS)}")
         known = ["ticker", *COLUMNS[self.table].split()]
         actions = list(filter(None, [STOPS.get(self.table), "note"]))
         for rule in self.rule:
-            used = {*rule.shown, *(each.column for each in rule.expect_any), *filter(None, [rule.value])}
+            used = {*rule.shown, *(each.column for each in rule.expectations), *filter(None, [rule.value])}
             if unknown := sorted(used.difference(known)):
                 raise ValueError(f"{rule.check}: no column {unknown[0]}. Use one of {', '.join(known)}")
             if rule.action not in actions:
                 raise ValueError(f"{rule.check}: the action on {self.table} is {' or '.join(actions)}")
-            if rule.value in TEXT_COLUMNS:
-                raise ValueError(f"{rule.check}: value must name a column of numbers")
-            if rule.check in (GONE, RELISTED, UNAVAILABLE):
-                raise ValueError(f"{rule.check} is a state of a name. Give the check another name")
         return self
 
 
