@@ -1,4 +1,4 @@
-"""A rule's conditions, such as `gap_size > 6`, as the Great Expectations that a row breaks by meeting them."""
+"""A rule's conditions, such as `gap_size > 6`, as the expectations that a row breaks by meeting them."""
 
 import ast
 from itertools import pairwise
@@ -59,7 +59,9 @@ def broken_by(condition: str) -> list[Expectation]:
         match ast.parse(condition.strip(), mode="eval").body if len(condition) <= LONGEST else None:
             case ast.Compare(first, operators, others):
                 sides = pairwise([first, *others])
-                return [_opposite(left, op, right) for op, (left, right) in zip(operators, sides, strict=True)]
+                return [
+                    _opposite(left, op, right) for op, (left, right) in zip(operators, sides, strict=True)
+                ]
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         pass
     raise ValueError(f"{condition[:80]!r} is no condition. Write one as in {FORMS}")

@@ -48,8 +48,8 @@ class Rule(Strict):
     detail: str
     value: str | None = None
     doubtful: bool = False  # a judgement, which a settlement of kind `real` overrules
-    when: list[str] = []
-    expect_any: list[Annotated[Expectation, Field(discriminator="type")]] = []
+    when: tuple[str, ...] = ()
+    expect_any: tuple[Annotated[Expectation, Field(discriminator="type")], ...] = ()
 
     @cached_property
     def expectations(self) -> list[Expectation]:
@@ -80,7 +80,7 @@ class Rule(Strict):
 
 class Suite(Strict):
     table: str
-    rule: list[Rule] = []
+    rule: tuple[Rule, ...] = ()
 
     @model_validator(mode="after")
     def _fits_its_table(self) -> Self:

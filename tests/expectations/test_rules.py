@@ -1,10 +1,13 @@
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from forwardcheck.errors import InputError
 from forwardcheck.expectations import load_suites
+from forwardcheck.expectations.checker import Checker
 from tests.expectations.markets import SUITES, checked, listed, quiet_bars, rows, scale
 
 PENNIES = """
@@ -50,6 +53,50 @@ def test_a_faulty_suite_is_refused_by_name(tmp_path, old, new, message):
     (tmp_path / "pennies.toml").write_text(PENNIES.replace(old, new))
     with pytest.raises(InputError, match=f"pennies.toml.*{message}"):
         load_suites(tmp_path)
+
+
+def rule_for(condition):
+    return {"own": PENNIES.partition("expect_any")[0] + f'when = ["{condition}"]'}
+
+
+@pytest.mark.parametrize(
+    ("condition", "found"),
+    [
+        ("close > 2", "C"),
+        ("close >= 2", "BC"),
+        ("close < 2", "A"),
+        ("2 >= close", "AB"),
+        ("-1 < close <= 2", "AB"),
+        ("close == 2", "B"),
+        ("close != 2", "AC"),
+        ("ticker in ['A', 'D']", "AD"),
+        ("ticker not in ['A', 'D']", "BC"),
+        ("close is empty", "D"),
+        ("close is not empty", "ABC"),
+    ],
+)
+def test_a_rule_finds_the_rows_that_meet_its_condition(condition, found):
+    evidence = pd.DataFrame(
+        {"date": pd.Timestamp("2024-01-31"), "ticker": [*"ABCD"], "close": [1, 2, 3, np.nan]}
+    )
+    assert "".join(Checker(rule_for(condition))("bars", evidence)["ticker"]) == found
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "close",
+        "close > open",
+        "close = 1",
+        "close > 1 or low < 1",
+        "close > exit()",
+        "ticker > 1",
+        "close == 'A'",
+    ],
+)
+def test_what_is_no_condition_is_refused(condition):
+    with pytest.raises(InputError, match=r"own\.toml.*(is no condition|is text|wrong kind)"):
+        Checker(rule_for(condition))
 
 
 def test_a_folder_without_suites_is_refused(tmp_path):
