@@ -13,6 +13,7 @@ from forwardcheck.readers.cells import read_text, refuse_any
 from forwardcheck.readers.dates import read_dates
 from forwardcheck.tickers import canonical_ticker
 
+LATEST_FINAL_HOUR = 72
 TABLES = {
     "membership": (["ticker", "start", "end"], []),
     "market_caps": (["date", "ticker", "market_cap"], []),
@@ -28,7 +29,14 @@ class CustomSource:
             self._source = make()
         if absent := [name for name in ("kind", "listing", "bars") if not hasattr(self._source, name)]:
             raise SourceError(
-                f"{reference} has no {' or '.join(absent)}. See Your own source in docs/data.md."
+                f"{reference} has no {' or '.join(absent)}. See Your own source in docs/sources.md."
+            )
+        self.final_hour: float | None = getattr(self._source, "final_hour", None)
+        is_hour = isinstance(self.final_hour, int | float) and 0 <= self.final_hour <= LATEST_FINAL_HOUR
+        if not is_hour and self.final_hour is not None:
+            raise SourceError(
+                f"{reference} has a final_hour of {self.final_hour!r}. "
+                f"Give a number of hours from 0 to {LATEST_FINAL_HOUR}, or None."
             )
 
     @property
