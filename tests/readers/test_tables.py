@@ -1,6 +1,7 @@
 import datetime as dt
 import gzip
 import time
+import tomllib
 import zipfile
 from decimal import Decimal
 
@@ -274,3 +275,32 @@ def test_a_first_row_of_round_numbers_is_not_taken_for_units(read):
         "ticker,price,shares\n,USD,000s\nAAA,1000,1000\n", [TICKER, PRICE, Column("shares", "number")]
     )
     assert table.to_numpy().tolist() == [["AAA", 1000, 1000]]
+
+
+@pytest.mark.parametrize("time", ["14:30:00+06:00", "15:00:00", "16:00", "13:00:00+03:00", "20:00:00+03:00"])
+def test_a_sunday_to_thursday_market_stamped_at_its_close_keeps_its_dates(read, time):
+    days = pd.bdate_range("2024-03-03", periods=10, freq="C", weekmask="Sun Mon Tue Wed Thu")
+    content = "\n".join(["date,x", *(f"{day:%Y-%m-%d} {time},1" for day in days)])
+    assert read(content, [DATE])["date"].tolist() == days.tolist()
+
+
+def test_a_refusal_lists_the_headings_and_its_line_reads_the_file(tmp_path):
+    (path := tmp_path / "t.csv").write_text("Date;Symbol;Kurs ($000)\n2024-01-30;AAA;1,5\n", encoding="utf-8")
+    with pytest.raises(InputError, match="among 'Date, Symbol, Kurs") as refusal:
+        read_table(path, [DATE, TICKER, PRICE])
+    mapped = tomllib.loads(str(refusal.value).partition("forwardcheck.toml: ")[2])["columns"]
+    table = read_table(path, [DATE, TICKER, PRICE], Spelling(columns=tuple(mapped.items())))
+    assert table["price"].tolist() == [1500]
+
+
+def test_mapped_headings_win_and_those_of_other_tables_are_passed_over(tmp_path):
+    header = "Päivä;Osake;Price;Kurssi\n"
+    (path := tmp_path / "t.csv").write_text(
+        f"Kurssit\n{header}2024-01-30;AAA;1;2\n{header}", encoding="utf-8"
+    )
+    mapped = {"päivä": "date", "Osake": "ticker", "KURSSI": "price", "Price": "weight"}
+    table = read_table(path, [DATE, TICKER, PRICE], Spelling(columns=tuple(mapped.items())))
+    assert table.to_numpy().tolist() == [[pd.Timestamp("2024-01-30"), "AAA", 2]]
+    path.write_text("Päivä;Osake;Kurssi\n2024-01-30;AAA;2", encoding="utf-8")
+    with pytest.raises(InputError, match=r"among 'Päivä, Osake, Kurssi'.*its heading for date"):
+        read_table(path, [DATE, TICKER, PRICE])

@@ -27,10 +27,11 @@ class Spelling:
 
     day_first: bool | None = None
     decimal_comma: bool | None = None
+    columns: tuple[tuple[str, str], ...] = ()  # a heading in the user's files, and our name for that column
 
     @classmethod
     def of(cls, settings: Settings) -> "Spelling":
-        return cls(settings.day_first, settings.decimal_comma)
+        return cls(settings.day_first, settings.decimal_comma, tuple(settings.columns.items()))
 
 
 def tidy(cell: object) -> str:

@@ -19,6 +19,9 @@ NO_DATE = re.compile(rf"{MISSING}|present|current|ongoing|active")
 ISO = re.compile(r"\d{4}-\d\d-\d\d")
 IN_FIGURES = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b,?(.*)")
 SHORT_DATE = re.compile(r"\d\d[-/.](0\d|1[012])[-/.]\d\d")
+IN_UTC = r"(?i)(?:\dZ|UTC|GMT|\+00:?(?:00)?)$|^\d{9,10}(?:\d{3}){0,3}(?:\.\d+)?$"  # Unix times are, too
+ZONED = r":\d\d(?:\.\d+)? ?[-+]\d\d"
+EVENING = 18
 UNIX_EPOCH, SPREADSHEET_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
 NOT_A_TIME = np.iinfo(np.int64).min
 
@@ -57,7 +60,7 @@ def read_dates(cells: pd.Series, day_first: bool | None) -> pd.Series:
             "has day and month in another order than other rows. Write all dates one way.",
         )
         stamps = pd.DatetimeIndex(chosen.astype("datetime64[us]"))
-    return pd.Series(_days(stamps).to_numpy()[codes], cells.index, name=cells.name)
+    return pd.Series(_days(stamps, distinct).to_numpy()[codes], cells.index, name=cells.name)
 
 
 def shows_day_first(cells: Iterable[object]) -> bool | None:
@@ -78,12 +81,18 @@ def _year_comes_first(cells: list[object]) -> bool:
     return 2 * sum(steps) > len(steps) and max(int(str(cell)[:2]) for cell in cells) <= clock.now().year % 100
 
 
-def _days(stamps: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    """An eastern midnight written in UTC falls on the day before: weeks then have Sundays and no Fridays."""
+def _days(stamps: pd.DatetimeIndex, written: pd.Index) -> pd.DatetimeIndex:
+    """A stamp keeps its date, unless it is an eastern midnight in UTC, which falls on the day before.
+
+    Weeks then have Sundays and no Fridays. So have those of a market that closes on Sunday afternoons,
+    so a stamp must say that it is in UTC, or have no zone and be later than any such close.
+    """
     days = stamps.normalize()
     late = (stamps.hour >= 13) & (stamps.minute % 30 == 0)
     if not late.any():
         return days
+    texts = written.map(tidy).astype("str")
+    late &= texts.str.contains(IN_UTC) | ((stamps.hour >= EVENING) & ~texts.str.contains(ZONED))
     weekdays = stamps.day_of_week[late]
     if (weekdays >= 5).sum() > 4 * (weekdays == 4).sum():
         return days.where(~late, days + pd.Timedelta(days=1))

@@ -33,14 +33,14 @@ SEPARATORS = ",;\t| "
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "cp1252"]
 
 
-class Fit(NamedTuple):
+class HeaderFit(NamedTuple):
     """How well a row would do as the header."""
 
     whole: bool  # it heads a table that could be read
     named: int  # wanted columns
 
 
-Score = Callable[[Sequence[str]], Fit]
+Score = Callable[[Sequence[str]], HeaderFit]
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class Sheet:
     header: list[str]
     body: pd.DataFrame  # columns by position, indexed by row number in the file
     separator: str = ""
+    written: list[str] | None = None  # the header as the file has it, if the `columns` setting changed it
 
 
 def table_name(path: Path) -> str:
@@ -151,11 +152,18 @@ def _text(path: Path, score: Score) -> Sheet:
     worded = [at for at, line in enumerate(lines) if len(re.sub(r"\D+", "", line)) < len(line) / 3]
     points = {(at, mark): score(_split(lines[at], mark)) for at in worded for mark in SEPARATORS}
     if not any(fit.named for fit in points.values()):
-        return Sheet([], [opening], pd.DataFrame())
+        return Sheet([], _unknown_header(lines) or [opening], pd.DataFrame())
     at, separator = max(points, key=points.__getitem__)
     top = _tidy_rows([_split(line, separator) for line in lines[: at + 1]])
     data = pa.py_buffer(text.encode())[len("".join(lines[: at + 1]).encode()) :]
     return Sheet(top[:at], top[at], _rows(data, separator, len(top[at]), first=at + 2), separator)
+
+
+def _unknown_header(lines: Sequence[str]) -> list[str]:
+    """The first line with the most cells, so that a refusal can list them."""
+    rows = (_split(line, mark) for line in lines for mark in SEPARATORS.strip())
+    worded = (row for row in rows if len(row) > 1 and not any(cell[:1].isdigit() for cell in row))
+    return [tidy(cell) for cell in max(worded, key=len, default=[])]
 
 
 def _split(line: str, separator: str) -> list[str]:

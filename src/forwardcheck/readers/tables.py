@@ -1,9 +1,10 @@
 """Reads a user's table by the meaning of its columns, however it was saved."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
@@ -21,7 +22,7 @@ from forwardcheck.readers.cells import (
     tidy,
 )
 from forwardcheck.readers.dates import read_dates, shows_day_first
-from forwardcheck.readers.sheets import Fit, Sheet, load_sheet
+from forwardcheck.readers.sheets import HeaderFit, Sheet, load_sheet
 from forwardcheck.tickers import canonical_ticker
 
 __all__ = ["DATE", "TICKER", "Column", "Spelling", "read_table"]
@@ -29,6 +30,7 @@ __all__ = ["DATE", "TICKER", "Column", "Spelling", "read_table"]
 TOTAL = r"(?i)\s*((grand|account|portfolio) |sub-?)?totals?\b.{0,20}"
 HELD_TOTAL = r"(?i)total (cash|return|bond |stock |world|int).*"  # may name a holding
 SCALES = {1e3: "'?000'?s?|k|thousands?", 1e6: "mm?|mn|mln|millions?", 1e9: "b|bn|billions?"}
+UNIT = r"(?<=.)[(\[].*[)\]]"
 UNSETTLED = Spelling()
 NARROW = 20  # cells. In a wider row, C and V are tickers rather than close and volume
 EDGE = 8  # rows at either end of a table, among which units and footnotes are looked for
@@ -58,6 +60,15 @@ DATE = Column(
         "day",
         "datum",
         "dt",
+        "exchange date",
+        "business date",
+        "price date",
+        "date1",
+        "trad dt",
+        "dt yyyymmdd",
+        "日期",
+        "交易日期",
+        "日付",
     ),
     key=True,
 )
@@ -75,6 +86,13 @@ TICKER = Column(
         "instrument",
         "stock",
         "scrip",
+        "stock code",
+        "ts code",
+        "tckr symb",
+        "ric",
+        "股票代码",
+        "证券代码",
+        "代码",
     ),
     key=True,
 )
@@ -86,7 +104,7 @@ def read_table(path: Path, columns: Sequence[Column], spelling: Spelling = UNSET
     Empty cells are NaN, NaT or "". A percentage is a fraction.
     """
     with naming(path):
-        return read_columns(open_sheet(path, columns), columns, spelling)
+        return read_columns(open_sheet(path, columns, spelling), columns, spelling)
 
 
 @contextmanager
@@ -97,20 +115,41 @@ def naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from None
 
 
-def open_sheet(path: Path, columns: Sequence[Column]) -> Sheet:
+def open_sheet(path: Path, columns: Sequence[Column], spelling: Spelling = UNSETTLED) -> Sheet:
+    """The file's table, with our names in place of the headings that the `columns` setting maps."""
     meant = {plain(synonym): column for column in columns for synonym in (column.name, *column.synonyms)}
+    # One setting serves every kind of table, so names of other tables' columns are passed over.
+    mapped = {
+        plain(heading): meant[plain(name)] for heading, name in spelling.columns if plain(name) in meant
+    }
+    meant |= mapped
     required = {column for column in columns if column.required and "" not in column.synonyms}
     numbers = {column for column in columns if column.type == "number"}
 
-    def score(row: Sequence[str]) -> Fit:
+    def score(row: Sequence[str]) -> HeaderFit:
         shortest = 1 if len(row) <= NARROW else 2
         names = {name for cell in set(row) for name in _meanings(cell) if len(name) >= shortest}
         found = {meant[name] for name in names & meant.keys()}
         # Symbol with no amounts beside it is as likely to be a label among the titles.
         substance = bool(found & numbers) if numbers else len(found) > 1
-        return Fit(substance and required <= found, len(found))
+        return HeaderFit(substance and required <= found, len(found))
 
-    return load_sheet(path, score)
+    sheet = load_sheet(path, score)
+    header = _renamed(sheet.header, mapped)
+    return sheet if header == sheet.header else replace(sheet, header=header, written=sheet.header)
+
+
+def _renamed(header: list[str], mapped: dict[str, Column]) -> list[str]:
+    """A mapped heading keeps its unit, and displaces one that bears our name already."""
+    chosen = [next((mapped[each] for each in _meanings(cell) if each in mapped), None) for cell in header]
+    claimed = {plain(column.name) for column in chosen if column}
+    renamed = []
+    for cell, column in zip(header, chosen, strict=True):
+        if column:
+            renamed.append(" ".join([column.name, *re.findall(UNIT, cell)]))
+        else:
+            renamed.append(f"unused {cell}" if claimed.intersection(_meanings(cell)) else cell)
+    return renamed
 
 
 @lru_cache(maxsize=10_000)
@@ -120,9 +159,8 @@ def plain(name: str) -> str:
 
 def _meanings(name: str) -> tuple[str, str]:
     """A heading as it stands, and without a unit in brackets."""
-    return plain(name), plain(re.sub(r"(?<=.)[(\[].*[)\]]", "", name)) if name.endswith(
-        (")", "]")
-    ) else plain(name)
+    bare = re.sub(UNIT, "", name) if name.endswith((")", "]")) else name
+    return plain(name), plain(bare)
 
 
 def locate(header: Sequence[str], columns: Sequence[Column]) -> dict[str, list[int]]:
@@ -146,10 +184,7 @@ def locate(header: Sequence[str], columns: Sequence[Column]) -> dict[str, list[i
 def read_columns(sheet: Sheet, columns: Sequence[Column], spelling: Spelling) -> pd.DataFrame:
     found = locate(sheet.header, columns)
     if absent := [column.name for column in columns if column.required and column.name not in found]:
-        raise InputError(
-            f"no column for {', '.join(absent)} among {', '.join(sheet.header)[:200]!r}. "
-            "Add a header row that names them."
-        )
+        raise InputError(_lacking(absent, sheet, found))
     for first, *others in found.values():
         if any(not sheet.body[first].equals(sheet.body[other]) for other in others):
             raise InputError(f"two columns are headed {sheet.header[first]}. Rename or remove one.")
@@ -176,6 +211,25 @@ def read_columns(sheet: Sheet, columns: Sequence[Column], spelling: Spelling) ->
     return pd.DataFrame({column.name: values[column] for column in present}, copy=False)
 
 
+def _lacking(absent: list[str], sheet: Sheet, found: dict[str, list[int]]) -> str:
+    """The refusal of a table without a required column. It guesses a heading only if one alone is left."""
+    headings = sheet.written or sheet.header
+    taken = {position for positions in found.values() for position in positions}
+    left = [heading for position, heading in enumerate(headings) if heading and position not in taken]
+    guesses = (
+        left if found and len(left) == len(absent) == 1 else [f"its heading for {name}" for name in absent]
+    )
+    pairs = (
+        f'{json.dumps(guess, ensure_ascii=False)} = "{name}"'
+        for guess, name in zip(guesses, absent, strict=True)
+    )
+    return (
+        f"no column for {', '.join(absent)} among {', '.join(headings)[:600]!r}. "
+        "Add a header row that names them or, if they go by other headings, add this line to "
+        f"forwardcheck.toml: columns = {{ {', '.join(pairs)} }}"
+    )
+
+
 def _scaled(numbers: pd.Series, cells: pd.Series) -> pd.Series:
     """By the unit in a heading such as Value ($000). A cell such as 1.5M has its own."""
     for scale, unit in SCALES.items():
@@ -186,7 +240,7 @@ def _scaled(numbers: pd.Series, cells: pd.Series) -> pd.Series:
 
 def _data_rows(sheet: Sheet, present: dict[Column, int]) -> pd.DataFrame:
     """Without empty rows, repeated headers, units, totals and footnotes."""
-    body = sheet.body
+    body, header = sheet.body, sheet.written or sheet.header
     dates = (body[position] for column, position in present.items() if column.type == "date")
     if any(cells.dtype == "str" and cells.str.match(r"\d[\d./-]{7}").all() for cells in dates):
         return body
@@ -201,13 +255,13 @@ def _data_rows(sheet: Sheet, present: dict[Column, int]) -> pd.DataFrame:
     suspects = {*rows[:EDGE], *rows[-EDGE:]}
     if len(rows) and body[0].dtype in ("str", object):
         labelled = body[0].astype("str").str.contains("otal|OTAL", na=False)
-        if sheet.header[0]:
-            labelled |= body[0] == sheet.header[0]
+        if header[0]:
+            labelled |= body[0] == header[0]
         suspects.update(rows[labelled.to_numpy()[rows]])
     furniture = [
         at
         for at, row in zip(suspects, body.take(list(suspects)).to_numpy(object), strict=True)
-        if _is_furniture([tidy(cell) for cell in row], sheet.header, present, leading=at in rows[:2])
+        if _is_furniture([tidy(cell) for cell in row], header, present, leading=at in rows[:2])
     ]
     return body.take(np.setdiff1d(rows, furniture, assume_unique=True)) if furniture or len(blank) else body
 

@@ -60,7 +60,7 @@ class FolderSource:
         return Listing(
             membership=read_membership(membership, self.spelling) if membership else None,
             market_caps=read_table(caps, MARKET_CAPS, self.spelling).reset_index(drop=True) if caps else None,
-            sectors=_read_sectors([path for path in descriptions if path]),
+            sectors=_read_sectors([path for path in descriptions if path], self.spelling),
         )
 
     def bars(self, request: Request) -> pd.DataFrame:
@@ -125,10 +125,10 @@ def read_membership(path: Path, spelling: Spelling = UNSETTLED) -> pd.DataFrame:
     return table.reset_index(drop=True)
 
 
-def _read_sectors(paths: Sequence[Path]) -> pd.DataFrame | None:
+def _read_sectors(paths: Sequence[Path], spelling: Spelling) -> pd.DataFrame | None:
     if not paths:
         return None
-    tables = [read_table(path, SECTORS) for path in paths]
+    tables = [read_table(path, SECTORS, spelling) for path in paths]
     for path, table in zip(paths, tables, strict=True):
         if len(table.columns) == 1:
             raise InputError(f"{path}: no column for sector or instrument_type. Add one, or remove the file.")

@@ -95,7 +95,7 @@ def read_bars(paths: Sequence[Path], spelling: Spelling = UNSETTLED) -> pd.DataF
     parts = []
     for path in paths:
         with naming(path):
-            sheets = _by_ticker(_with_partitions(open_sheet(path, COLUMNS), path))
+            sheets = _by_ticker(_with_partitions(open_sheet(path, COLUMNS, spelling), path))
             tables = [_bars(path, sheet, ticker, spelling) for ticker, sheet in sheets]
             if len(tables) == 1:
                 require_own_ticker(path, tables[0]["ticker"])
