@@ -1,5 +1,7 @@
 """Tables written for other programs. Users' text stays text when a spreadsheet opens them."""
 
+import io
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from forwardcheck.terminal import printable_lines
+
 FORMULA = r"^([=+\-@\t\r])"
 NEEDS_QUOTES = r'[",\r\n]'
 
@@ -20,6 +24,10 @@ def marked(table: pd.DataFrame, simulated: bool) -> pd.DataFrame:
 
 
 def write_csv(table: pd.DataFrame, file: BinaryIO) -> None:
+    if file.isatty():
+        write_csv(table, whole := io.BytesIO())
+        file.write(printable_lines(whole.getvalue().decode()).encode())
+        return
     arrow = pa.Table.from_pandas(table, preserve_index=False)
     columns = [_for_csv(column) for column in arrow.columns]
     quoted = any(
@@ -33,10 +41,14 @@ def write_csv(table: pd.DataFrame, file: BinaryIO) -> None:
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     with replacing(path) as file:
-        if path.suffix.lower() == ".parquet":
-            table.to_parquet(file, index=False)
-        else:
-            write_csv(table, file)
+        write_as(path.suffix, table, file)
+
+
+def write_as(suffix: str, table: pd.DataFrame, file: BinaryIO) -> None:
+    if suffix.lower() == ".parquet":
+        table.to_parquet(file, index=False)
+    else:
+        write_csv(table, file)
 
 
 def write_page(page: str, path: Path) -> None:
@@ -46,11 +58,13 @@ def write_page(page: str, path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """An earlier file stays whole until the new one is."""
+    """An earlier file stays whole until the new one is, and the new one is as private as it was."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    draft = path.with_name(f".forwardcheck-{uuid.uuid4().hex}")
     try:
-        with draft.open("wb") as file:
+        with draft.open("xb") as file:
+            if path.is_file():
+                shutil.copymode(path, draft)
             yield file
         draft.replace(path)
     finally:

@@ -1,6 +1,5 @@
 """The files that `study` writes."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,8 @@ from forwardcheck.market.market import Market
 from forwardcheck.report import study_plots, study_tables
 from forwardcheck.report.data import data_section
 from forwardcheck.report.figures import Gallery
-from forwardcheck.report.files import marked, write_page, write_table
+from forwardcheck.report.files import marked
+from forwardcheck.report.output import require_output_folder, write_output
 from forwardcheck.report.pages import render
 from forwardcheck.report.sections import book_blocks, fallback_share, forecast_block, rankings
 from forwardcheck.research.models import choices, tree_rules
@@ -25,9 +25,6 @@ RUNS_SHOWN = 5  # of each check on the bars; `validate` lists them all
 def require_writable(out: Path, source: str | None) -> None:
     """Asked before the fits, which can take a long time."""
     folder = out.resolve()
-    nearest = next(path for path in [folder, *folder.parents] if path.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InputError(f"{out}: {nearest} is not a folder that can be written to. Choose another --out.")
     if (
         source
         and (given := Path(source).expanduser().resolve()).is_dir()
@@ -36,6 +33,7 @@ def require_writable(out: Path, source: str | None) -> None:
         raise InputError(
             f"{out} holds the bars, and the study's tables would be read as more. Choose another --out."
         )
+    require_output_folder(out, ["metrics.csv", "constants.csv", "forecasts.parquet"])
 
 
 def write_study(study: Study, market: Market, out: Path) -> None:
@@ -46,9 +44,7 @@ def write_study(study: Study, market: Market, out: Path) -> None:
         "constants.csv": study.constants,
         "forecasts.parquet": study.forecasts,
     }
-    for name, table in tables.items():
-        write_table(marked(table, market.simulated), out / name)
-    write_page(page, out / "index.html")
+    write_output(out, page, {name: marked(table, market.simulated) for name, table in tables.items()})
 
 
 def _page(study: Study, market: Market) -> str:

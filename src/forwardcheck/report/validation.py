@@ -12,7 +12,8 @@ from forwardcheck.market.market import Market
 from forwardcheck.market.sources.base import BAR_COLUMNS
 from forwardcheck.report.data import data_section
 from forwardcheck.report.figures import Gallery
-from forwardcheck.report.files import marked, replacing, write_csv, write_page, write_table
+from forwardcheck.report.files import marked, write_csv
+from forwardcheck.report.output import adding, require_output_folder, write_output
 from forwardcheck.report.pages import render
 
 RUNS_SHOWN = 1000  # of each check
@@ -26,13 +27,14 @@ def require_apart(source: str, out: Path) -> None:
             f"{out} holds the bars being validated, and writing there could replace them. "
             "Choose another --out."
         )
+    require_output_folder(out, ["bars.csv", "findings.csv"])
 
 
 @contextmanager
 def writing_bars(as_read: pd.DataFrame, simulated: bool, out: Path) -> Iterator[None]:
     """Writes bars.csv on another core while the block runs, and keeps it only if the block succeeds."""
     bars = as_read[[*BAR_COLUMNS, *as_read.columns.drop(BAR_COLUMNS)]]
-    with replacing(out / "bars.csv") as file, ThreadPoolExecutor(1) as pool:
+    with adding(out, "bars.csv") as file, ThreadPoolExecutor(1) as pool:
         written = pool.submit(
             lambda: write_csv(marked(bars.sort_values(["date", "ticker"]), simulated), file)
         )
@@ -57,6 +59,5 @@ def write_validation(source: str, bars: pd.DataFrame, market: Market, out: Path)
         market=market,
         simulated=market.simulated,
     )
-    write_table(marked(market.findings, market.simulated), out / "findings.csv")
-    write_page(page, out / "index.html")
+    write_output(out, page, {"findings.csv": marked(market.findings, market.simulated)})
     return f"{outline}\nReport: {out / 'index.html'}"
