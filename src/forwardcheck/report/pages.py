@@ -1,27 +1,60 @@
-"""Renders templates. Everything that reaches an HTML page is escaped."""
+"""Renders templates. What reaches an HTML page is escaped, and what reaches a text is made printable."""
 
 import re
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from forwardcheck.results.wording import figure, metric_name, number
+from forwardcheck.terminal import printable, printable_lines
 
-_environment = Environment(
-    loader=PackageLoader("forwardcheck.report"),
-    autoescape=select_autoescape(["html"]),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_environment.filters.update(
-    figure=figure,
-    number=number,
-    metric_name=metric_name,
-    day=lambda moment: f"{moment:%Y-%m-%d}",
-    markdown=lambda text: re.sub(r"([\\`*_\[\]<>|#!])", r"\\\1", " ".join(str(text).split())),
-)
+FILTERS = {
+    "figure": figure,
+    "number": number,
+    "metric_name": metric_name,
+    "day": lambda moment: f"{moment:%Y-%m-%d}",
+    "markdown": lambda text: re.sub(r"([\\`*_\[\]<>|#!])", r"\\\1", " ".join(str(text).split())),
+}
 
 
 def render(template: str, **context: Any) -> str:
-    return _environment.get_template(template).render(**context)
+    if template.endswith(".html"):
+        return _pages.get_template(template).render(context)
+    return printable_lines(_texts.get_template(template).render(_inert(context)))
+
+
+class _TextEnvironment(Environment):
+    """Values are made printable as they are read. Once written, their lines would look like a macro's."""
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        return _inert(super().getattr(obj, attribute))
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        return _inert(super().getitem(obj, argument))
+
+
+def _inert(value: Any) -> Any:
+    if isinstance(value, str):
+        return printable(value)
+    if isinstance(value, dict):
+        return {_inert(key): _inert(item) for key, item in value.items()}
+    if type(value) in (list, tuple, set):
+        return type(value)(map(_inert, value))
+    return value
+
+
+def _environment(kind: type[Environment], autoescape: bool) -> Environment:
+    environment = kind(
+        loader=PackageLoader("forwardcheck.report"),
+        autoescape=autoescape,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(FILTERS)
+    return environment
+
+
+_pages = _environment(Environment, autoescape=True)
+_pages.filters["forceescape"] = _pages.filters["escape"]  # macros of text templates are escaped here too
+_texts = _environment(_TextEnvironment, autoescape=False)
