@@ -62,6 +62,31 @@ def web_server(answer):
             server.shutdown()
 
 
+@contextmanager
+def s3_service(monkeypatch, meddle):
+    """An empty bucket on moto's server. `meddle` sees each request, and may give a status and an error."""
+    from moto.server import DomainDispatcherApplication, create_backend_app
+    from werkzeug.serving import make_server
+
+    moto, name = DomainDispatcherApplication(create_backend_app), f"bucket-{os.urandom(4).hex()}"
+
+    def application(request, start):
+        if not (request["PATH_INFO"].startswith(f"/{name}/") and (refusal := meddle(request))):
+            return moto(request, start)
+        status, code = refusal
+        start(f"{status} {code}", [("Connection", "close")])
+        return [f"<Error><Code>{code}</Code></Error>".encode()]
+
+    server = make_server("127.0.0.1", 0, application, threaded=True)
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    try:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")
+        boto3.Session().client("s3").create_bucket(Bucket=name)
+        yield f"s3://{name}"
+    finally:
+        server.shutdown()
+
+
 class Authority:
     """`openssl ts` with a root of its own."""
 

@@ -1,5 +1,6 @@
 """A store in a local folder."""
 
+import errno
 import os
 import tempfile
 import uuid
@@ -10,6 +11,8 @@ from pathlib import Path
 
 from forwardcheck.errors import StoreError
 from forwardcheck.store.base import POINTER, MissingObject
+
+NO_LINKS = {errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EINVAL, errno.EMLINK}
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,7 @@ class LocalStore:
         target = self.root / key
         with self._explained(), self._draft(data) as draft:
             target.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                os.link(draft, target)  # unlike a rename, a link fails when the name is taken
-            except FileExistsError:
+            if not self._link(draft, target):
                 return False
             for folder in Path(key).parents:
                 _flush_folder(self.root / folder)
@@ -57,7 +58,24 @@ class LocalStore:
         """Leaves nothing behind, not even the folder."""
         with self._explained():
             nearest = next(folder for folder in (self.root, *self.root.parents) if folder.exists())
-            tempfile.TemporaryFile(dir=nearest).close()
+            with tempfile.TemporaryDirectory(prefix=".forwardcheck-", dir=nearest) as folder:
+                (probe := Path(folder, "probe")).touch()
+                self._link(probe, Path(folder, "link"))
+
+    def _link(self, draft: Path, target: Path) -> bool:
+        """Unlike a rename, a link fails when the name is taken."""
+        try:
+            os.link(draft, target)
+        except FileExistsError:
+            return False
+        except OSError as error:
+            if error.errno not in NO_LINKS:
+                raise
+            raise StoreError(
+                f"{self.root} is on a disk without hard links ({error.strerror}), such as FAT, exFAT or some "
+                "shared folders. They keep two runs from writing one entry. Use another disk, or S3."
+            ) from None
+        return True
 
     @contextmanager
     def _draft(self, data: bytes) -> Iterator[Path]:
