@@ -13,9 +13,7 @@ deployments:
       name: forwardcheck
     concurrency_limit: 1
     schedules:
-      - cron: "30 17 * * 1-5"
-        timezone: America/New_York
-      - cron: "0 7 * * 1-5"
+      - cron: "5 6-9 * * 1-6"
         timezone: America/New_York
   - name: pool
     entrypoint: forwardcheck.flows.study.study

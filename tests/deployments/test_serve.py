@@ -4,8 +4,9 @@ import signal
 import socket
 import subprocess
 import sys
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import httpx
 import pytest
@@ -14,6 +15,7 @@ from prefect import get_client
 from prefect.client.schemas.actions import WorkPoolCreate
 
 from forwardcheck.deployments import serve
+from forwardcheck.deployments.access import SECRET_FILE
 from forwardcheck.deployments.server import prefect_server as own_server
 from forwardcheck.errors import InputError
 from forwardcheck.market.calendar import Calendar
@@ -25,35 +27,53 @@ POOL = Path(serve.__file__).with_name("prefect.yaml")
 ZONE = "America/New_York"
 
 
-def prefect(*arguments, **variables):
+def prefect(*arguments):
     line = [sys.executable, "-m", "prefect", "--no-prompt", *map(str, arguments)]
-    done = subprocess.run(line, env=os.environ | variables, capture_output=True, text=True, check=False)
+    done = subprocess.run(line, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+def sign_in():
+    return tuple(Path(os.environ["PREFECT_HOME"], SECRET_FILE).read_text().strip().split(":"))
+
+
 def states(api, flow):
-    runs = httpx.post(f"{api}/flow_runs/filter", json={"flows": {"name": {"any_": [flow]}}})
+    runs = httpx.post(f"{api}/flow_runs/filter", json={"flows": {"name": {"any_": [flow]}}}, auth=sign_in())
     return {(each["state_type"], each["auto_scheduled"]) for each in runs.raise_for_status().json()}
 
 
-def test_the_schedule_tries_twice_between_a_settled_close_and_the_next_open():
+def test_the_schedule_tries_four_times_between_a_final_bar_and_the_next_open():
     from prefect.server.schemas.schedules import CronSchedule
 
     start, calendar = datetime(2024, 1, 2, 15, tzinfo=UTC), Calendar("XNYS")
     moments = [
         moment
         for cron in serve.CRONS
-        for moment in CronSchedule(cron=cron, timezone=ZONE)._get_dates_generator(300, start)
+        for moment in CronSchedule(cron=cron, timezone=ZONE)._get_dates_generator(1000, start)
     ]
-    days = calendar.sessions([date(2024, 1, 2), date(2024, 12, 31)])
-    finished = [(calendar.last_finished(moment), moment) for moment in moments]
+    days = calendar.sessions([date(2024, 1, 2), date(2024, 9, 30)])
     for day, deadline in zip(days, calendar.next_open(days), strict=True):
-        assert sum(last == day and moment < deadline for last, moment in finished) >= 2, day
+        final = datetime.combine(day + timedelta(days=1), time(6), ZoneInfo(ZONE))
+        last_useful = deadline.to_pydatetime() - timedelta(minutes=20)
+        assert sum(final < moment < last_useful for moment in moments) >= 4, day
+    assert all(time(6) < moment.astimezone(ZoneInfo(ZONE)).time() < time(9, 30) for moment in moments)
+
+
+def test_a_store_never_takes_the_deployments_of_another(prefect_server):
+    def name(store):
+        return serve.deploy(store, None, serve.schedules([], ZONE))[0].name
+
+    names = [name(store) for store in ("/desk/record", "s3://bucket/record")]
+    assert names[0] == "record" and names[1].startswith("record-")
+    assert [name(store) for store in ("s3://bucket/record", "/desk/record")] == names[::-1]
+    client = get_client(sync_client=True)
+    found = [client.read_deployment_by_name(f"forwardcheck-daily/{each}") for each in names]
+    assert [each.parameters["store"] for each in found] == ["/desk/record", "s3://bucket/record"]
 
 
 def test_the_pool_has_the_served_flows_and_no_parameter_can_list_modules():
     served, pooled = (
-        serve.deployments("s3://a/b", None, [], ZONE),
+        serve.deployments("b", "s3://a/b", None, []),
         yaml.safe_load(POOL.read_text())["deployments"],
     )
     assert [each["entrypoint"] for each in pooled] == [each.entrypoint for each in served]
@@ -65,7 +85,7 @@ def test_the_pool_has_the_served_flows_and_no_parameter_can_list_modules():
 @pytest.mark.parametrize(("cron", "zone"), [("at five", ZONE), ("0 7 * * *", "Mars/Olympus")])
 def test_a_bad_schedule_is_refused(cron, zone):
     with pytest.raises(InputError, match="is not a schedule"):
-        serve.deployments("store", None, [cron], zone)
+        serve.schedules([cron], zone)
 
 
 def test_a_port_in_use_is_refused(monkeypatch):
@@ -119,8 +139,10 @@ def test_serve_runs_on_schedule_and_by_hand_tells_of_a_kill_and_stops_clean(
         with started(*serving, "--cron", "* * * * * */20", cwd=tmp_path) as server:
             ui = read_until(server, "UI").split()[-1]
             api = f"{ui}/api"
-            assert "<html" in httpx.get(ui).text
-            assert not httpx.get(f"{api}/admin/settings").json()["server"]["analytics_enabled"]
+            assert "<html" in httpx.get(ui, follow_redirects=True).text
+            assert httpx.post(f"{api}/deployments/filter").status_code == 401
+            settings = httpx.get(f"{api}/admin/settings", auth=sign_in()).json()
+            assert not settings["server"]["analytics_enabled"]
             foreign = httpx.get(f"{api}/health", headers={"Origin": "http://127.0.0.1:1"})
             assert "access-control-allow-origin" not in foreign.headers
             assert listening_hosts([server, *server.children()]) == {"127.0.0.1"}
@@ -131,18 +153,20 @@ def test_serve_runs_on_schedule_and_by_hand_tells_of_a_kill_and_stops_clean(
             server.terminate()
             said = server.communicate(timeout=120)[0]
             assert "tiny: forecast 2024-07-09 to 2024-07-10" in said and not alive(children)
+            assert sign_in()[1] not in said
 
         later = datetime.now(UTC) + timedelta(hours=12)
         with started(
             *serving, "--cron", f"0 {later.hour} * * *", "--timezone", "UTC", cwd=tmp_path
         ) as server:
             api = read_until(server, "UI").split()[-1] + "/api"
-            prefect(
-                "deployment", "run", "forwardcheck-verify/us", "-p", "replay=2024-07-10", PREFECT_API_URL=api
-            )
+            export, trigger = (read_until(server, words) for words in ("export", "deployment run"))
+            as_told = f'{export}prefect() {{ "{sys.executable}" -m prefect "$@"; }}\n'
+            replay = "prefect deployment run forwardcheck-verify/us -p replay=2024-07-10"
+            subprocess.run(as_told + replay, shell=True, check=True)
             eventually(lambda: ("COMPLETED", False) in states(api, "forwardcheck-verify"))
 
-            prefect("deployment", "run", "forwardcheck-daily/us", PREFECT_API_URL=api)
+            subprocess.run(as_told + trigger, shell=True, check=True)
             eventually(lambda: ("RUNNING", False) in states(api, "forwardcheck-daily"))
             [flow_run] = [each for each in server.children() if "prefect.engine" in each.cmdline()]
             flow_run.kill()

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from forwardcheck.cli.common import SourceOption, StoreOption, exit_on_sigterm
+from forwardcheck.cli.common import SourceOption, StoreOption, exit_on_sigterm, say
 from forwardcheck.deployments.server import prefect_server
 
 
@@ -15,7 +15,10 @@ def serve(
     source: SourceOption = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="Of the local Prefect server.")] = 4200,
     cron: Annotated[
-        list[str] | None, typer.Option(help="When to run; may repeat. [default: weekdays, 17:30 and 07:00]")
+        list[str] | None,
+        typer.Option(
+            help="When to run; may repeat. [default: Monday to Saturday, hourly from 06:05 to 09:05]"
+        ),
     ] = None,
     timezone: Annotated[str, typer.Option(help="The schedule's time zone.")] = "America/New_York",
 ) -> None:
@@ -30,9 +33,10 @@ def serve(
         settings = load_settings(store=store, source=source)
         with failure_told(settings):
             location = plan_run(settings, [], may_register=False).ledger.store.location
-            served = serving.deployments(location, source, cron or [], timezone)
-            typer.echo(f"Prefect's UI: {connect()}")
-            typer.echo("\n".join(f"Serving {each.flow_name}/{each.name}" for each in served))
+            schedules = serving.schedules(cron or [], timezone)
+            server = connect()
+            served = serving.deploy(location, source, schedules)
+            say(*serving.directions(server, served))
             serving.serve(served)
 
 
