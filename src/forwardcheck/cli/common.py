@@ -19,7 +19,8 @@ StoreOption = Annotated[
     str | None, typer.Option("--store", help="A folder or s3://bucket/prefix. [default: forwardcheck-store]")
 ]
 SourceOption = Annotated[
-    str | None, typer.Option("--source", help="yahoo, simulated, a file or folder of bars, or module:Class.")
+    str | None,
+    typer.Option("--source", help="yahoo, tiingo, simulated, a file or folder of bars, or module:Class."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
