@@ -33,6 +33,7 @@ default_tsa = stamps
 serial = serial
 signer_cert = signer.pem
 signer_key = signer.key
+certs = root.pem
 signer_digest = sha256
 default_policy = 1.2.3.4
 digests = sha256

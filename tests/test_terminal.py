@@ -9,6 +9,7 @@ import typer
 from jinja2 import DictLoader
 
 from forwardcheck.cli.common import error_text, inert_output, say, show_progress
+from forwardcheck.record.entries import Failed, Opened
 from forwardcheck.report import pages
 from forwardcheck.report.files import write_csv
 from forwardcheck.terminal import printable
@@ -44,8 +45,8 @@ def test_a_text_macro_is_escaped_in_a_page(monkeypatch):
 
 def test_a_reason_forges_no_line_of_verify(tmp_path):
     ledger = ledger_at(tmp_path)
-    ledger.commit("open", {"calendar": "XNYS", "cutoff": "2024-07-01", "source_kind": "files"})
-    ledger.commit("failure", {"message": ODD})
+    ledger.commit(Opened(calendar="XNYS", cutoff="2024-07-01", source_kind="files"))
+    ledger.commit(Failed(message=ODD))
     lines = command("verify", "--store", tmp_path).stdout.split("\n")
     assert all(line.isprintable() for line in lines) and any(printable(ODD) in line for line in lines)
 

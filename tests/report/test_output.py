@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from forwardcheck.errors import InputError
+from forwardcheck.record.entries import Retired
 from forwardcheck.report.files import write_page
 from forwardcheck.report.output import adding, write_output
 from forwardcheck.report.study import require_writable
@@ -52,7 +53,7 @@ def test_only_an_unchanged_earlier_output_may_be_replaced(tmp_path, check, table
 
 @pytest.mark.parametrize("check", [check for check, _ in CHECKS.values()], ids=CHECKS)
 def test_a_store_is_no_output_even_before_its_first_report(tmp_path, check):
-    ledger_at(tmp_path).commit("open", {})
+    ledger_at(tmp_path).commit(Retired(reason=""))
     with pytest.raises(InputError, match="is a store"):
         check(tmp_path)
 

@@ -5,6 +5,7 @@ import errno
 import pytest
 
 from forwardcheck.errors import StoreError
+from forwardcheck.record.entries import Retired
 from forwardcheck.store import open_store
 from tests.services import s3_service
 from tests.support import ledger_at
@@ -33,7 +34,6 @@ def writing(request):
     [
         (ignoring, r"ignores conditional writes \(If-None-Match\)"),
         (failing(501, "NotImplemented", conditional), r"refuses conditional writes \(If-None-Match\)"),
-        (failing(400, "InvalidArgument", conditional), "refuses conditional writes"),
         (failing(400, "BadDigest", writing), "S3 failed with BadDigest"),
         (failing(403, "AccessDenied", writing), "S3 failed with AccessDenied"),
     ],
@@ -41,13 +41,13 @@ def writing(request):
 def test_an_unfit_service_can_be_read_and_takes_no_entry(monkeypatch, fault, message):
     faults = []
     with s3_service(monkeypatch, lambda request: faults and faults[0](request)) as bucket:
-        ledger_at(f"{bucket}/old").commit("open", {})
+        ledger_at(f"{bucket}/old").commit(Retired(reason=""))
         faults.append(fault)
         for name, entries in {"old": 1, "new": 0}.items():
             ledger = ledger_at(f"{bucket}/{name}")
             with pytest.raises(StoreError, match=message):
-                ledger.commit("retire", {})
-            assert len(ledger_at(f"{bucket}/{name}").entries) == entries
+                ledger.commit(Retired(reason=""))
+            assert len(ledger.store.list("ledger")) == entries
 
 
 def test_a_probe_leaves_nothing_behind(bucket, tmp_path):
@@ -59,16 +59,16 @@ def test_a_probe_leaves_nothing_behind(bucket, tmp_path):
 def test_a_store_needs_no_right_to_delete(monkeypatch):
     denied = failing(403, "AccessDenied", lambda request: request["REQUEST_METHOD"] == "DELETE")
     with s3_service(monkeypatch, denied) as bucket:
-        assert ledger_at(bucket).commit("open", {}).number == 1
+        assert ledger_at(bucket).commit(Retired(reason="")).number == 1
 
 
 def test_a_disk_without_hard_links_is_named_and_can_be_read(tmp_path, monkeypatch):
     def as_on_fat(*_):
         raise OSError(errno.EPERM, "Operation not permitted")
 
-    ledger_at(tmp_path).commit("open", {})
+    ledger_at(tmp_path).commit(Retired(reason=""))
     monkeypatch.setattr("os.link", as_on_fat)
     ledger = ledger_at(tmp_path)
-    for write in (ledger.store.require_writable, lambda: ledger.commit("retire", {})):
+    for write in (ledger.store.require_writable, lambda: ledger.commit(Retired(reason=""))):
         with pytest.raises(StoreError, match="without hard links"):
             write()

@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 import httpx
+from asn1crypto.tsp import TimeStampResp
 from cryptography import x509
 from rfc3161_client import (
     HashAlgorithm,
@@ -71,7 +72,7 @@ def stamp(ledger: Ledger, settings: Settings) -> None:
 def token_time(token: bytes, head: str, roots: Sequence[x509.Certificate]) -> datetime:
     """When `head` existed, says the token. Without roots, nothing shows who signed it."""
     try:
-        response = decode_timestamp_response(token)
+        response = decode_timestamp_response(_in_der_order(token))
         if response.status != PKIStatus.GRANTED:
             raise WitnessError("it is a refusal")
         if response.tst_info.message_imprint.message.hex() != head:
@@ -83,3 +84,13 @@ def token_time(token: bytes, head: str, roots: Sequence[x509.Certificate]) -> da
         raise WitnessError("it is not an RFC 3161 reply") from None
     except VerificationError:
         raise WitnessError("its signature does not lead to the given root") from None
+
+
+def _in_der_order(reply: bytes) -> bytes:
+    """Certificates come in any order, which no signature covers. The parser takes only one."""
+    try:
+        signed = TimeStampResp.load(reply)["time_stamp_token"]["content"]
+        certificates = [each.dump() for each in signed["certificates"] or ()]
+    except (ValueError, TypeError, KeyError):  # a refusal, or no reply at all: the parser tells which
+        return reply
+    return reply.replace(b"".join(certificates), b"".join(sorted(certificates)))
