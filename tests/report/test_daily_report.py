@@ -29,7 +29,7 @@ def test_the_page_leads_with_the_grades_and_has_every_plot_inside_it(page, small
     assert (
         html.count('src="data:image/png') == html.count("src=") == len(list(page.parent.glob("plots/*.png")))
     )
-    assert not re.search(r"https?://|<script|<link|\bnan\b|\bNone\b", re.sub(r'"data:[^"]*"', "", html))
+    assert not re.search(r"https?://|<link|\bnan\b|\bNone\b", re.sub(r'"data:[^"]*"', "", html))
     assert page.relative_to(small_store).as_posix() in (small_store / "index.html").read_text("utf-8")
 
 

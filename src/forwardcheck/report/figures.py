@@ -17,23 +17,37 @@ from PIL import Image
 
 from forwardcheck.specs.schema import Spec
 
-INK, GREY, RED = "#1c2733", "#7b8794", "#b42318"
-MODEL_COLOURS = ("#0b5cad", "#009e73", "#7a3fb0", "#56b4e9", "#cc79a7", "#00565e", "#8fb400")
-BASELINE_COLOURS = ("#d55e00", "#e6a800", "#8c6d56")
-SIZE, DPI = (5.2, 3.3), 120
+INK, GREY, RED = "#17212e", "#7b8794", "#b42318"
+# Green and red are kept for standings.
+MODEL_COLOURS = ("#1259b5", "#3fb0d9", "#0f7f80", "#1b2f6b", "#7fa33a", "#8fa8e8", "#55707f")
+LATER_COLOURS = ("#8b3fc6", "#d98ac6", "#a3195b", "#5b4a94")  # designed after the holdout began, or submitted
+BASELINE_COLOURS = ("#e06c0c", "#d9ad1a", "#8c6d56", "#f0a078")
+SIZE, DPI = (5.4, 3.2), 150
 STYLE: Any = {
-    "font.size": 9,
+    "font.size": 9.5,
     "text.color": INK,
     "text.parse_math": False,  # names come from users' files
-    "axes.edgecolor": GREY,
+    "axes.edgecolor": "#b9c2ce",
+    "axes.labelcolor": "#586474",
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.spines.left": False,
     "axes.grid": True,
     "axes.axisbelow": True,
-    "axes.titlesize": 9,
-    "grid.color": "#e8ebee",
+    "axes.titlesize": 9.5,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # finding a title's place would measure every tick once more
+    "axes.xmargin": 0.01,
+    "grid.color": "#e9ecf1",
+    "xtick.color": "#b9c2ce",
+    "xtick.labelcolor": "#586474",
+    "ytick.labelcolor": "#586474",
+    "ytick.major.size": 0,
     "legend.frameon": False,
-    "legend.fontsize": 8,
+    "legend.fontsize": 9,
+    "legend.handlelength": 1.5,
+    "legend.columnspacing": 1.2,
     "lines.linewidth": 1.4,
 }
 

@@ -1,9 +1,13 @@
 """Renders templates. What reaches an HTML page is escaped, and what reaches a text is made printable."""
 
+import base64
+import hashlib
 import re
-from typing import Any
+from importlib.resources import files
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from forwardcheck.results.wording import figure, metric_name, number
 from forwardcheck.terminal import printable, printable_lines
@@ -19,8 +23,20 @@ FILTERS = {
 
 def render(template: str, **context: Any) -> str:
     if template.endswith(".html"):
-        return _pages.get_template(template).render(context)
+        return _pages.get_template(template).render(context, script=_script())
     return printable_lines(_texts.get_template(template).render(_inert(context)))
+
+
+class Script(NamedTuple):
+    """The one script that a page's content policy lets run."""
+
+    text: Markup
+    hash: str
+
+
+def _script() -> Script:
+    text = (files(__package__) / "templates" / "page.js").read_text("utf-8")
+    return Script(Markup(text), f"sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}")
 
 
 class _TextEnvironment(Environment):
