@@ -49,7 +49,8 @@ def _likely_renames(vendor: Vendor, index: Index, request: Request, last_bars: p
             "to the new one. If it was taken over, settle a delisting."
         )
     # An upgraded list has the company under its new symbol only, and the old one is no longer asked for.
-    for ticker in index.renamed.keys() & request.stored.keys() - set(index.left.index):
+    unasked = request.stored.keys() - {*index.left.index, *request.tickers}
+    for ticker in unasked & index.renamed.keys():
         day, new = index.renamed[ticker]
         details[ticker] = (
             f"The list of members has had this company as {new} since {day:%Y-%m-%d}. "
