@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics as reference
 
-from forwardcheck.evaluation.metrics import forecast_metrics
-from forwardcheck.evaluation.tally import Tally
+from forwardcheck.evaluation.scoring import forecast_metrics
 from tests.support import tiny_spec
 
 CLASSES = ["low", "medium", "high"]
@@ -30,8 +29,8 @@ def forecasts(days=200, names=30, seed=0):
 
 
 def measured(rows, name="model", dates=None):
-    scopes = {"all": pd.Index(rows["date"] if dates is None else dates)}
-    return forecast_metrics(SPEC, name, rows, Tally.of(SPEC, rows), scopes).set_index("metric")
+    scopes = {"all": rows["date"].isin(rows["date"] if dates is None else dates).to_numpy()}
+    return forecast_metrics(SPEC, name, rows, scopes).set_index("metric")
 
 
 @pytest.mark.parametrize("days", [200, 60])

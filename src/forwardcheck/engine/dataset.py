@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from functools import cached_property, partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -37,8 +38,10 @@ class Dataset:
         self.label = build_label(spec.label)
         _require_history(spec, self.panel)
         self.in_universe: Mask = self.panel.universe.to_numpy()
-        built = [forecasters.build(spec, entry, modules) for entry in spec.forecasters.values()]
-        self.feature_names = tuple(dict.fromkeys(name for each in built for name in each.features))
+        self.features_of = {
+            name: forecasters.build(spec, entry, modules).features for name, entry in spec.fitted.items()
+        }
+        self.feature_names = tuple(dict.fromkeys(chain(*self.features_of.values())))
         for name in self.feature_names:
             features.resolve(name, modules)  # a misspelt name fails here, before anything is stored
 
@@ -60,10 +63,17 @@ class Dataset:
 
     @cached_property
     def scorable(self) -> Mask:
-        """Cells with a usable bar and every forecaster's features: all are judged on the same rows."""
+        """Cells with a usable bar and every forecaster's features: all learn from the same rows."""
+        return self._having(self.feature_names)
+
+    def ready(self, forecaster: str) -> Mask:
+        """days x tickers: cells with a usable bar and this forecaster's features, in the universe or not."""
+        return self._having(self.features_of[forecaster])
+
+    def _having(self, names: Iterable[str]) -> Mask:
         mask = (self.panel.tradable & self.panel.seasoned).to_numpy(copy=True)
-        for values in self.history.values():
-            mask &= ~np.isnan(values)
+        for name in names:
+            mask &= ~np.isnan(self.history[name])
         return np.asarray(mask)
 
     def training_span(self, fit_day: pd.Timestamp) -> slice:
@@ -107,15 +117,15 @@ class Dataset:
         first: pd.Timestamp,
         last: pd.Timestamp,
         thresholds: pd.DataFrame,
-        tickers: Iterable[str] | None = None,
+        cells: Mask | None = None,
     ) -> Rows:
-        """The universe's rows, or those of `tickers` whether in it or not."""
+        """The rows among `cells` (days x tickers), or else the universe's that every forecaster can read."""
         span = self.panel.days.slice_indexer(first, last)
-        wanted = self.in_universe[span] if tickers is None else self.panel.tickers.isin(list(tickers))
-        return self.rows(span, wanted & self.scorable[span], thresholds)
+        wanted = self.in_universe & self.scorable if cells is None else cells
+        return self.rows(span, wanted[span], thresholds)
 
     def rows(self, span: slice, cells: Mask, thresholds: pd.DataFrame, with_outcomes: bool = False) -> Rows:
-        day, name = np.nonzero(cells)
+        day, column = np.nonzero(cells)
         day += span.start
         by_ticker = thresholds.reindex(self.panel.tickers).fillna(thresholds.loc[POOLED]).to_numpy()
         return Rows(
@@ -123,10 +133,10 @@ class Dataset:
             days=self.panel.days[: span.stop],
             tickers=self.panel.tickers,
             day=day,
-            column=name,
-            thresholds=by_ticker[name],
+            column=column,
+            thresholds=by_ticker[column],
             label=self.label,
-            outcomes=self.outcomes[day, name] if with_outcomes else None,
+            outcomes=self.outcomes[day, column] if with_outcomes else None,
         )
 
 

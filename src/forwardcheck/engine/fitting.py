@@ -41,12 +41,20 @@ def require_training_days(dataset: Dataset, day: pd.Timestamp) -> None:
         )
 
 
-def fit(dataset: Dataset, day: pd.Timestamp, cache: Cache, gates: bool = True) -> Fit:
+def fit(
+    dataset: Dataset,
+    day: pd.Timestamp,
+    cache: Cache,
+    gates: bool = True,
+    thresholds: pd.DataFrame | None = None,
+) -> Fit:
+    """`thresholds` replace those of the training rows, so that a spec learns the events of one it joins."""
     require_training_days(dataset, day)
     spec = dataset.spec
-    training, absent = Training(dataset, day, cache), forecasters.left_out(spec)
-    entries = {name: entry for name, entry in spec.forecasters.items() if name not in absent}
-    thresholds = training.thresholds
+    if thresholds is None:
+        thresholds = dataset.thresholds(day)
+    training, absent = Training(dataset, day, thresholds, cache), forecasters.left_out(spec)
+    entries = {name: entry for name, entry in spec.fitted.items() if name not in absent}
     models = on_two_threads(partial(training.finished, gates=gates), entries.values())
     return Fit(day, thresholds, dict(zip(entries, models, strict=True)))
 
@@ -66,11 +74,8 @@ class Training:
 
     dataset: Dataset
     day: pd.Timestamp
+    thresholds: pd.DataFrame
     cache: Cache
-
-    @cached_property
-    def thresholds(self) -> pd.DataFrame:
-        return self.dataset.thresholds(self.day)
 
     @cached_property
     def examples(self) -> tuple[Rows, Integers]:
@@ -127,7 +132,7 @@ class Training:
     def _inner(self) -> list[tuple["Training", Rows, Integers]]:
         dataset, inner = self.dataset, []
         for fold in expanding_folds(dataset.spec, dataset.panel.days, dataset.training_days(self.day)):
-            earlier = Training(dataset, fold.fit_day, self.cache)
+            earlier = Training(dataset, fold.fit_day, dataset.thresholds(fold.fit_day), self.cache)
             inner.append((earlier, *dataset.held_out_rows(fold, earlier.thresholds)))
         return inner
 

@@ -1,14 +1,16 @@
 """Turns a fit into row-level forecasts, and later gives them their outcomes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from forwardcheck.arrays import Mask
 from forwardcheck.engine.dataset import Dataset, threshold_columns
 from forwardcheck.engine.fitting import Fit
 from forwardcheck.engine.model import Model
 from forwardcheck.errors import SpecError
+from forwardcheck.evaluation.cells import values_at
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.labels import build_label
 from forwardcheck.market.panel import Panel
@@ -16,30 +18,42 @@ from forwardcheck.specs.schema import Spec
 
 
 def forecast(
-    dataset: Dataset, fit: Fit, first: pd.Timestamp, last: pd.Timestamp, tickers: Iterable[str] | None = None
+    dataset: Dataset,
+    fit: Fit,
+    first: pd.Timestamp,
+    last: pd.Timestamp,
+    tickers: Iterable[str] | None = None,
+    due: Mapping[str, Mask] | None = None,
 ) -> pd.DataFrame:
+    """Each forecaster's rows that are ready, in the universe or else among `tickers`.
+
+    `due` narrows them to some cells (days x tickers) for each forecaster. One that it leaves out has none.
+    """
     spec, thresholds = dataset.spec, fit.thresholds
     if not dataset.panel.tickers.isin(thresholds.index).all():
         # History that arrived after the fit still gives a name thresholds of its own, as of the fit.
         thresholds = thresholds.combine_first(dataset.thresholds(fit.day))
-    rows = dataset.forecast_rows(first, last, thresholds, tickers)
-    models = {
-        name: Model.load(data, spec, spec.forecasters[name], dataset.modules)
-        for name, data in fit.models.items()
-    }
-    return join(
-        [forecast_frame(spec, name, model, rows).assign(fit_date=fit.day) for name, model in models.items()]
-    )
+    wanted = dataset.in_universe if tickers is None else dataset.panel.tickers.isin(list(tickers))
+    frames = []
+    for name, stored in fit.models.items():
+        cells = wanted & dataset.ready(name) & (True if due is None else due.get(name, False))
+        rows = dataset.forecast_rows(first, last, thresholds, cells)
+        model = Model.load(stored, spec, spec.forecasters[name], dataset.modules) if len(rows) else None
+        frames.append(forecast_frame(spec, name, model, rows))
+    if not spec.fitted:
+        nothing = dataset.forecast_rows(first, last, thresholds, np.zeros_like(dataset.in_universe))
+        frames = [forecast_frame(spec, name, None, nothing) for name in spec.forecasters]
+    return join([frame.assign(fit_date=fit.day) for frame in frames])
 
 
-def forecast_frame(spec: Spec, name: str, model: Model, rows: Rows) -> pd.DataFrame:
-    proba, columns = (
-        model.predict(rows) if len(rows) else (np.empty((0, rows.classes)), {"score": np.empty(0)})
-    )
+def forecast_frame(spec: Spec, name: str, model: Model | None, rows: Rows) -> pd.DataFrame:
+    """No rows need no model."""
+    proba, columns = model.predict(rows) if model else (np.empty((0, rows.classes)), {"score": np.empty(0)})
     numbers = {"score": columns.pop("score")} | {
         f"p_{label}": proba[:, n] for n, label in enumerate(spec.label.classes)
     }
-    constants = {"gate": np.full(len(rows), model.gate), "prior": np.full(len(rows), model.prior)}
+    gate, prior = (model.gate, model.prior) if model else (np.nan, np.nan)
+    constants = {"gate": np.full(len(rows), gate), "prior": np.full(len(rows), prior)}
     return pd.DataFrame(
         {
             "forecaster": pd.Categorical.from_codes(np.zeros(len(rows), int), [name]),
@@ -73,14 +87,11 @@ def with_outcomes(spec: Spec, panel: Panel, forecasts: pd.DataFrame) -> pd.DataF
     `realised` is the raw outcome's last part: the return, or the volatility.
     """
     label = build_label(spec.label)
-    day = panel.days.get_indexer(forecasts["date"])
-    name = panel.tickers.get_indexer(forecasts["ticker"].cat.categories)[forecasts["ticker"].cat.codes]
-    raw = label.outcomes(panel)[day, name]
-    raw[(day < 0) | (name < 0)] = np.nan
+    raw = values_at(label.outcomes(panel), panel, forecasts, absent=np.nan)
     known = ~np.isnan(raw).any(axis=1)
     codes = np.where(known, label.classify(raw, forecasts[threshold_columns(spec)].to_numpy()), -1)
     return forecasts.assign(
         outcome=pd.Categorical.from_codes(codes, spec.label.classes),
         realised=raw[:, -1].astype(np.float32),
-        pending=day + spec.label.horizon >= len(panel.days),
+        pending=panel.days.get_indexer(forecasts["date"]) + spec.label.horizon >= len(panel.days),
     )

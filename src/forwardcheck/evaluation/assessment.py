@@ -1,33 +1,45 @@
 """All that one spec's forecasts come to: metrics, books and verdicts. Each is worked out on demand."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from forwardcheck.books import REGIMES, book_metrics, defence_test, market_regime, run_books
-from forwardcheck.evaluation.metrics import forecast_metrics
+from forwardcheck.evaluation.bootstrap import Figure
+from forwardcheck.evaluation.scoring import coverage, forecast_metrics, metric_table
+from forwardcheck.evaluation.sharing import GRADES, shared_rows
 from forwardcheck.evaluation.tally import Tally
 from forwardcheck.evaluation.verdicts import judge
 from forwardcheck.market.panel import Panel
 from forwardcheck.specs.schema import Spec
 
+EVERY_ROW = "every_row"  # the scope of a forecaster that has more rows than it shares with the others
+
 
 @dataclass(frozen=True)
 class Assessment:
-    spec: Spec
+    spec: Spec  # it lists every forecaster that has rows
     panel: Panel
-    forecasts: pd.DataFrame  # with their outcomes
-    scopes: Mapping[str, pd.Index] = field(default_factory=dict)  # besides `all` and the regimes
+    forecasts: pd.DataFrame  # with their outcomes, and in a record with their grades
+    scopes: Mapping[str, pd.Index] = field(default_factory=dict)  # days, besides `all`, grades and regimes
+    modules: Collection[str] = ()  # where users' own measures and book rules may come from
 
     @cached_property
     def by_forecaster(self) -> dict[str, pd.DataFrame]:
         return {str(name): rows for name, rows in self.forecasts.groupby("forecaster", observed=True)}
 
     @cached_property
+    def shared(self) -> dict[str, pd.DataFrame]:
+        """The rows that every forecaster has. Whatever shows forecasters side by side uses these."""
+        return shared_rows(self.by_forecaster)
+
+    @cached_property
     def tallies(self) -> dict[str, Tally]:
-        return {name: Tally.of(self.spec, rows) for name, rows in self.by_forecaster.items()}
+        """Of the shared rows."""
+        return {name: Tally.of(self.spec, rows) for name, rows in self.shared.items()}
 
     @cached_property
     def books(self) -> pd.DataFrame:
@@ -35,17 +47,37 @@ class Assessment:
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
-        regime = market_regime(self.spec, self.panel)
-        scopes = {"all": self.panel.days, **self.scopes} | {
-            name: regime.index[regime == name] for name in REGIMES
-        }
-        tables = [
-            forecast_metrics(self.spec, name, rows, self.tallies[name], scopes)
-            for name, rows in self.by_forecaster.items()
-        ]
+        tables = [table for name in self.by_forecaster for table in self._metrics_of(name)]
         table = pd.concat([*tables, book_metrics(self.spec, self.panel, self.books)], ignore_index=True)
         table.insert(0, "spec", self.spec.name)
         return table
+
+    def _metrics_of(self, name: str) -> Iterator[pd.DataFrame]:
+        rows, shared = self.by_forecaster[name], self.shared[name]
+        scopes = {scope: shared["date"].isin(days).to_numpy() for scope, days in self._days.items()}
+        covered = {scope: coverage(self.panel, rows, days) for scope, days in self._days.items()}
+        for grade in self._grades:
+            scopes[grade] = (shared["grade"] == grade).to_numpy()
+            days = self.forecasts.loc[self.forecasts["grade"] == grade, "date"].unique()
+            covered[grade] = coverage(self.panel, rows[rows["grade"] == grade], pd.DatetimeIndex(days))
+        yield forecast_metrics(self.spec, name, shared, scopes, self.tallies.get(name))
+        yield metric_table(name, {scope: [Figure("coverage", share)] for scope, share in covered.items()})
+        if len(rows) > len(shared):
+            yield forecast_metrics(self.spec, name, rows, {EVERY_ROW: np.ones(len(rows), bool)})
+
+    @cached_property
+    def _days(self) -> dict[str, pd.Index]:
+        """The scopes that are sets of days, from the first forecast to the last."""
+        dates, regime = self.forecasts["date"], market_regime(self.spec, self.panel)
+        served = self.panel.days[self.panel.days.slice_indexer(dates.min(), dates.max())]
+        regimes = {name: regime.index[regime == name] for name in REGIMES}
+        scopes = {"all": served, **self.scopes, **regimes}
+        return {scope: served.intersection(days) for scope, days in scopes.items()}
+
+    @cached_property
+    def _grades(self) -> list[str]:
+        present = self.forecasts["grade"].unique() if "grade" in self.forecasts else ()
+        return [grade for grade in GRADES if grade in present]
 
     @cached_property
     def defence(self) -> pd.DataFrame:
@@ -53,7 +85,7 @@ class Assessment:
 
     @cached_property
     def _judged(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        return judge(self.spec, self.forecasts, self.books, self.tallies)
+        return judge(self.spec, self.forecasts, self.books, self.modules)
 
     @property
     def paths(self) -> pd.DataFrame:

@@ -1,13 +1,23 @@
 """Resamples blocks of days. The day is the unit of evidence: names move together, and labels overlap."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from forwardcheck.arrays import Floats
+from forwardcheck.arrays import Floats, Integers
 
 DRAWS = 400
 MIN_BLOCKS = 4
+
+
+class Figure(NamedTuple):
+    """A metric's value, with its 95% interval if it has one."""
+
+    metric: str
+    value: float
+    low: float = np.nan
+    high: float = np.nan
 
 
 @lru_cache(maxsize=32)
@@ -29,3 +39,12 @@ def interval(draws: Floats) -> tuple[float, float]:
         return np.nan, np.nan
     low, high = np.quantile(finite, [0.025, 0.975])
     return float(low), float(high)
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def pooled_mean(metric: str, values: Floats, day: Integers, horizon: int) -> Figure:
+    """The mean of the rows that have a value. `day` numbers each row's day, from zero."""
+    known = ~np.isnan(values)
+    sums, counts = np.bincount(day, np.where(known, values, 0)), np.bincount(day, known)
+    weights = day_weights(len(sums), horizon)
+    return Figure(metric, float(sums.sum() / counts.sum()), *interval((weights @ sums) / (weights @ counts)))

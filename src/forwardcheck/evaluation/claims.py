@@ -1,42 +1,70 @@
 """A claim as one paired difference a day. The day is the unit of evidence, however many names it has."""
 
-import math
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
-from forwardcheck.books import at_equal_exposure, is_tradable, side_by_side
+from forwardcheck.books import at_equal_exposure, side_by_side
+from forwardcheck.evaluation.daily import daily_measure
 from forwardcheck.evaluation.sequence import Constants, long_run_variance
+from forwardcheck.evaluation.sharing import GRADES as GRADES
+from forwardcheck.evaluation.sharing import grade_ranks, shared_rows
+from forwardcheck.evaluation.tally import Tally
 from forwardcheck.specs.claims import ClaimSpec
+from forwardcheck.specs.measures import is_loss
 from forwardcheck.specs.schema import Spec
 
-TOP_SHARE = 0.05
 MIN_STUDY_DAYS = 1000
-GRADES = ("live", "late", "backfill")  # best first
-LOSSES = ("brier", "variance")  # less is better
 
 
-def daily_values(spec: Spec, claim: ClaimSpec, forecasts: pd.DataFrame, books: pd.DataFrame) -> pd.DataFrame:
-    """By resolved day: `subject` and `against` in the measure's own units, and their `difference`.
+def daily_values(
+    spec: Spec,
+    claim: ClaimSpec,
+    forecasts: pd.DataFrame,
+    books: pd.DataFrame,
+    live_only: bool = False,
+    modules: Collection[str] = (),
+) -> pd.DataFrame:
+    """By resolved day: `subject` and `against` in the measure's own units, their `difference`, and `grade`.
 
-    The difference is positive when the subject did better. Average precision has no daily value: all NaN.
+    Forecasters are measured on the rows that they share, or with `live_only` on those that are live on both
+    sides. A day has the grade of its best shared row. The difference is positive when the subject did better.
+    A claim with no `against` is against zero. Average precision has no daily value: all NaN.
     """
-    if claim.measure == "return":
-        values = side_by_side(books, claim.subject, claim.against)
-    elif claim.measure == "variance":
-        values = at_equal_exposure(books, claim.subject, claim.against) ** 2
+    if claim.of_books:
+        values, rank = _of_books(claim, books)
     else:
-        subject, against = (_score(spec, claim, forecasts, side) for side in (claim.subject, claim.against))
-        values = pd.concat({"subject": subject, "against": against}, axis=1, join="inner")
-    better, worse = ("against", "subject") if claim.measure in LOSSES else ("subject", "against")
-    return values.assign(difference=values[better] - values[worse])
+        sides = _shared_sides(claim, forecasts, live_only)
+        measured = {side: daily_measure(spec, claim.measure, rows, modules) for side, rows in sides.items()}
+        values = pd.concat(measured, axis=1, join="inner")
+        rank = _daily_ranks(sides["subject"], "min")
+    if claim.against is None:
+        values["against"] = 0.0
+    better, worse = ("against", "subject") if is_loss(claim.measure) else ("subject", "against")
+    grade = np.array(GRADES)[rank.loc[values.index].to_numpy(int)]
+    values = values.assign(difference=values[better] - values[worse], grade=grade)
+    return values[values["grade"] == "live"] if live_only else values
 
 
 def daily_differences(
-    spec: Spec, claim: ClaimSpec, forecasts: pd.DataFrame, books: pd.DataFrame
+    spec: Spec,
+    claim: ClaimSpec,
+    forecasts: pd.DataFrame,
+    books: pd.DataFrame,
+    live_only: bool = False,
+    modules: Collection[str] = (),
 ) -> pd.Series:
     """By resolved day; positive when the subject did better."""
-    return daily_values(spec, claim, forecasts, books)["difference"].dropna()
+    return daily_values(spec, claim, forecasts, books, live_only, modules)["difference"].dropna()
+
+
+def shared_tallies(
+    spec: Spec, claim: ClaimSpec, forecasts: pd.DataFrame, live_only: bool = False
+) -> list[Tally]:
+    """The subject's and its rival's, on the same rows. None until one of those is resolved."""
+    tallies = [Tally.of(spec, rows) for rows in _shared_sides(claim, forecasts, live_only).values()]
+    return tallies if all(len(tally.y) for tally in tallies) else []
 
 
 def claim_constants(differences: pd.Series) -> Constants | None:
@@ -47,50 +75,23 @@ def claim_constants(differences: pd.Series) -> Constants | None:
     return Constants(variance, float(differences.skew())) if variance > 0 else None
 
 
-def forecast_grades(forecasts: pd.DataFrame) -> pd.Series:
-    """Each forecast day's worst grade, as its position in GRADES. A study's are all backfill."""
-    codes, names = pd.factorize(forecasts["grade"]) if "grade" in forecasts else (0, ["backfill"])
-    rank = np.array([GRADES.index(name) for name in names], np.int8)[codes]
-    return pd.Series(rank, forecasts.index).groupby(forecasts["date"]).max()
+def _shared_sides(claim: ClaimSpec, forecasts: pd.DataFrame, live_only: bool) -> dict[str, pd.DataFrame]:
+    names = {"subject": claim.subject, "against": claim.against}
+    sides = shared_rows(
+        {side: forecasts[forecasts["forecaster"] == name] for side, name in names.items() if name}
+    )
+    return {side: rows[rows["grade"] == "live"] if live_only else rows for side, rows in sides.items()}
 
 
-def claim_grades(claim: ClaimSpec, grades: pd.Series, days: pd.Index) -> pd.Series:
-    """The grade of each of a claim's days, given the `forecast_grades`."""
-    if claim.of_books:
-        # A book day holds the order of two days before until it fills that of the day before.
-        behind = np.maximum(grades, grades.shift(fill_value=0))
-        rank = behind.to_numpy()[grades.index.searchsorted(days) - 1]
-        if not (is_tradable(claim.subject) and is_tradable(claim.against)):
-            rank = np.maximum(rank, GRADES.index("late"))
+def _of_books(claim: ClaimSpec, books: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    """The two books' values, and the worse of their grades."""
+    against = claim.against or claim.subject
+    if claim.measure == "variance":
+        values = at_equal_exposure(books, claim.subject, against) ** 2
     else:
-        rank = grades.loc[days].to_numpy()
-    return pd.Series(np.array(GRADES)[rank], days)
+        values = side_by_side(books, claim.subject, against)
+    return values, _daily_ranks(books[books["book"].isin([claim.subject, against])], "max")
 
 
-def _score(spec: Spec, claim: ClaimSpec, forecasts: pd.DataFrame, forecaster: str) -> pd.Series:
-    """One forecaster's mean over the names of each day on which any outcome is known."""
-    chance = f"p_{spec.event}"
-    columns = ["date", "score", chance, "predicted", "outcome"]
-    rows = forecasts.loc[forecasts["forecaster"] == forecaster, columns]
-    resolved, happened = rows["outcome"].notna(), rows["outcome"] == spec.event
-    if claim.measure == "top_hits":
-        values = _top_share(rows) * happened / TOP_SHARE
-    elif claim.measure == "brier":
-        values = ((rows[chance].astype(float) - happened) ** 2).where(resolved)
-    elif claim.measure == "accuracy":
-        values = (rows["predicted"] == rows["outcome"]).astype(float).where(resolved)
-    else:
-        values = pd.Series(np.nan, rows.index)
-    by_day = pd.DataFrame({"value": values, "resolved": resolved}).groupby(rows["date"]).mean()
-    return by_day.loc[by_day["resolved"] > 0, "value"]
-
-
-def _top_share(rows: pd.DataFrame) -> pd.Series:
-    """How much of each row is in its day's top 5%. Rows tied at the edge share the places that are left."""
-    scores, share = rows["score"].fillna(-np.inf).to_numpy(), np.zeros(len(rows))
-    for day in rows.groupby("date").indices.values():
-        score, places = scores[day], TOP_SHARE * len(day)
-        edge = np.sort(score)[-math.ceil(places)]
-        above, tied = score > edge, score == edge
-        share[day] = above + tied * ((places - np.count_nonzero(above)) / np.count_nonzero(tied))
-    return pd.Series(share, rows.index)
+def _daily_ranks(rows: pd.DataFrame, how: str) -> pd.Series:
+    return pd.Series(grade_ranks(rows)).groupby(rows["date"].to_numpy()).agg(how)

@@ -1,4 +1,4 @@
-"""Forecast metrics, each with a block-bootstrap interval where it is a function of per-day sums."""
+"""Metrics of classes, each with a block-bootstrap interval where it is a function of per-day sums."""
 
 from collections.abc import Iterator, Mapping
 
@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.arrays import Floats, Integers, Mask
+from forwardcheck.books import alerts
 from forwardcheck.books.performance import METRIC_TYPES
-from forwardcheck.evaluation.bootstrap import day_weights, interval
+from forwardcheck.evaluation.bootstrap import Figure, day_weights, interval, pooled_mean
+from forwardcheck.evaluation.ranking import top_share
 from forwardcheck.evaluation.tally import Tally
 from forwardcheck.forecasters import is_probabilistic
 from forwardcheck.market.panel import Grid
@@ -16,27 +18,38 @@ from forwardcheck.specs.schema import Spec
 METRIC_COLUMNS = list(METRIC_TYPES)
 # A rule's 0 and 1 are not probabilities, and scoring them as such would flatter every model.
 NEED_PROBABILITIES = {"brier", "brier_skill", "brier_all_classes", "ece"}
+NEED_CLASSES = {"accuracy", "precision", "recall", "macro_precision", "macro_recall", "macro_f1"} | {
+    "brier_all_classes",
+    "event_recall",
+    "event_recall_in_advance",
+}
 TOP_COUNTS = (50, 100)
-Row = tuple[str, float, float, float]
 
 
-def forecast_metrics(
-    spec: Spec, name: str, rows: pd.DataFrame, tally: Tally, scopes: Mapping[str, pd.Index]
-) -> pd.DataFrame:
-    """One forecaster's metrics. `rows` are its forecasts with their outcomes; a scope is a set of dates."""
-    skipped = set() if is_probabilistic(spec.forecasters[name]) else NEED_PROBABILITIES
-    ratios, counts, table = _daily_ratios(spec, rows), _daily_counts(rows), []
-    measured: dict[bytes, list[Row]] = {}  # a grade often covers every day
-    for scope, dates in scopes.items():
-        chosen = np.asarray(tally.days.isin(dates))
-        if chosen.tobytes() not in measured:
-            measured[chosen.tobytes()] = (
-                list(_measure_days(spec, tally, chosen, ratios)) if chosen.any() else []
-            )
-        counted = counts[counts.index.isin(dates)].sum()
-        table += [(name, scope, metric, float(count), np.nan, np.nan) for metric, count in counted.items()]
-        table += [(name, scope, *row) for row in measured[chosen.tobytes()] if row[0] not in skipped]
-    return pd.DataFrame(table, columns=METRIC_COLUMNS)
+class ClassMetrics:
+    """Measures one forecaster of classes on any set of its resolved rows."""
+
+    def __init__(self, spec: Spec, name: str, rows: pd.DataFrame, tally: Tally | None = None) -> None:
+        entry = spec.forecasters[name]
+        self.horizon, self.tally = spec.label.horizon, tally or Tally.of(spec, rows)
+        self.ratios = _ratios(spec, rows)[rows["outcome"].notna().to_numpy()]
+        self.skipped = set() if is_probabilistic(entry, rows) else set(NEED_PROBABILITIES)
+        if entry.submitted and not ("own_class" in rows and rows["own_class"].eq(True).any()):
+            self.skipped |= NEED_CLASSES
+
+    def __call__(self, chosen: Mask) -> list[Figure]:
+        tally = self.tally.only(chosen)
+        every_day = np.ones(len(tally.days), bool)
+        draws = resampled_values(tally, every_day, self.horizon)
+        figures = [
+            Figure(name, float(value), *interval(draws[name]))
+            for name, value in point_values(tally, every_day).items()
+        ]
+        for name, values in self.ratios[chosen].items():
+            figures.append(pooled_mean(str(name), values.to_numpy(), tally.day, self.horizon))
+        if "alert_precision" in self.ratios:
+            figures.append(Figure("alerts", self.ratios.loc[chosen, "alert_precision"].count()))
+        return [each for each in [*figures, *_top_of_ranking(tally)] if each.metric not in self.skipped]
 
 
 def measure(
@@ -102,62 +115,35 @@ def _from_sums(sums: Mapping[str, Floats]) -> dict[str, Floats]:
     }
 
 
-def _measure_days(
-    spec: Spec, tally: Tally, chosen: Mask, ratios: Mapping[str, pd.DataFrame]
-) -> Iterator[Row]:
-    draws = resampled_values(tally, chosen, spec.label.horizon)
-    for name, value in point_values(tally, chosen).items():
-        yield name, float(value), *interval(draws[name])
-    weights = day_weights(int(chosen.sum()), spec.label.horizon)
-    for name, daily in ratios.items():
-        part, whole = daily.reindex(tally.days[chosen]).to_numpy(float).T
-        with np.errstate(invalid="ignore", divide="ignore"):
-            yield name, part.sum() / whole.sum(), *interval((weights @ part) / (weights @ whole))
-    yield from _top_of_ranking(tally, chosen[tally.day])
+def _top_of_ranking(tally: Tally) -> Iterator[Figure]:
+    """Precision among the highest scores."""
+    rows, events = len(tally.y), tally.event.sum()
+    caught = top_share(tally.score, rows / 10) @ tally.event
+    yield Figure("top_decile_precision", float(caught / (rows / 10)))
+    yield Figure("top_decile_recall", float(caught / (events or np.nan)))
+    for count in (count for count in TOP_COUNTS if count <= rows):
+        share = top_share(tally.score, count)
+        yield Figure(f"precision_at_{count}", float(share @ tally.event / count))
+        yield Figure(f"days_behind_top_{count}", len(np.unique(tally.day[share > 0])))
 
 
-def _daily_counts(rows: pd.DataFrame) -> pd.DataFrame:
-    resolved = rows["outcome"].notna()
-    states = {"rows": resolved, "pending": rows["pending"], "unresolved": ~resolved & ~rows["pending"]}
-    counts = pd.DataFrame(states).groupby(rows["date"]).sum()
-    return counts.assign(days=counts["rows"] > 0)
-
-
-def _top_of_ranking(tally: Tally, rows: Mask) -> Iterator[Row]:
-    """Precision among the highest scores. Ties at the edge count by their share, never by their order."""
-    events, others = tally.ranked(rows)
-    ranked, caught = np.r_[0, (events + others).cumsum()], np.r_[0, events.cumsum()]
-    decile = np.interp(ranked[-1] / 10, ranked, caught)
-    values = {
-        "top_decile_precision": decile / (ranked[-1] / 10),
-        "top_decile_recall": decile / (caught[-1] or np.nan),
-    }
-    for count in (count for count in TOP_COUNTS if count <= ranked[-1]):
-        values[f"precision_at_{count}"] = np.interp(count, ranked, caught) / count
-        top = rows & (tally.rank < np.searchsorted(ranked, count))
-        values[f"days_behind_top_{count}"] = len(np.unique(tally.day[top]))
-    return ((name, float(value), np.nan, np.nan) for name, value in values.items())
-
-
-def _daily_ratios(spec: Spec, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Metrics that need more than a tally holds, each as a numerator and a denominator per day."""
-    days = pd.DatetimeIndex(rows["date"].unique()).sort_values()
-    grid = Grid(rows, days, rows["ticker"].cat.categories)
-    event = grid.spread(rows["outcome"] == spec.event) == 1
-    alert = np.pad(grid.spread(rows["predicted"] == spec.event) == 1, [(1, 1), (0, 0)])
-    in_advance = alert[:-2] | alert[1:-1]
-
-    def daily(part: Floats | Mask, whole: Floats | Mask) -> pd.DataFrame:
-        return pd.DataFrame({"part": np.nansum(part, axis=1), "whole": np.nansum(whole, axis=1)}, days)
-
+def _ratios(spec: Spec, rows: pd.DataFrame) -> pd.DataFrame:
+    """Metrics that need more than a tally holds, each as a value for the rows that it is the mean of."""
+    event = (rows["outcome"] == spec.event).to_numpy()
+    day, days = pd.factorize(rows["date"], sort=True)
+    column, tickers = pd.factorize(rows["ticker"])
+    called = Grid(rows, days, tickers).spread(rows["predicted"] == spec.event) == 1
+    padded = np.pad(called, [(1, 1), (0, 0)])
+    before, same_day, after = (padded[day + shift, column] for shift in range(3))
     ratios = {
-        "event_recall": daily(event & (in_advance | alert[2:]), event),
-        "event_recall_in_advance": daily(event & in_advance, event),
+        "event_recall": np.where(event, before | same_day | after, np.nan),
+        "event_recall_in_advance": np.where(event, before | same_day, np.nan),
     }
+    if spec.gate_quantile:
+        ratios["alert_precision"] = np.where(alerts(rows), event, np.nan)
     if "severity" in rows and rows["severity"].notna().any():
-        realised = rows["realised"]
-        error = grid.spread((realised - rows["severity"]).abs())
-        covered = grid.spread(realised.between(rows["severity_low"], rows["severity_high"]))
-        ratios["severity_coverage"] = daily(covered, ~np.isnan(error))
-        ratios["severity_error"] = daily(error, ~np.isnan(error))
-    return ratios
+        error = (rows["realised"] - rows["severity"]).abs().to_numpy(float)
+        covered = rows["realised"].between(rows["severity_low"], rows["severity_high"])
+        ratios["severity_coverage"] = np.where(np.isnan(error), np.nan, covered)
+        ratios["severity_error"] = error
+    return pd.DataFrame(ratios)

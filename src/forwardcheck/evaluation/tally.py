@@ -21,6 +21,7 @@ class Tally:
     score: Floats
     prior: Floats
     predicted: Integers
+    bins: Integers | None = None  # of the scores. None: cut them from these rows
 
     @classmethod
     def of(cls, spec: Spec, forecasts: pd.DataFrame) -> "Tally":
@@ -33,6 +34,12 @@ class Tally:
             rows["prior"].to_numpy(float),
             rows["predicted"].cat.codes.to_numpy(int),
         )
+
+    def only(self, rows: Mask) -> "Tally":
+        if rows.all():
+            return self
+        names = ("dates", "y", "proba", "score", "prior", "predicted")
+        return Tally(**{name: getattr(self, name)[rows] for name in names}, bins=self._score_bins[rows])
 
     @cached_property
     def _by_day(self) -> tuple[Integers, pd.DatetimeIndex]:
@@ -62,18 +69,24 @@ class Tally:
         return events, np.bincount(self.rank[rows]) - events
 
     @cached_property
+    def _score_bins(self) -> Integers:
+        """Bins of about equal size, but finer among the highest scores, which decide average precision."""
+        if self.bins is not None:
+            return self.bins
+        sizes = np.bincount(self.rank)
+        share_above = (sizes.cumsum() - sizes) / len(self.y)
+        return np.asarray((np.sqrt(share_above) * SCORE_BINS).astype(int)[self.rank])
+
+    @cached_property
     def sums(self) -> dict[str, Floats]:
         """Each has days on its first axis."""
         classes, chance = self.proba.shape[1], self.proba[:, -1]
-        # Bins of about equal size, but finer among the highest scores, which decide average precision.
-        sizes = np.bincount(self.rank)
-        score_bin = (np.sqrt((sizes.cumsum() - sizes) / len(self.y)) * SCORE_BINS).astype(int)[self.rank]
         band = np.minimum(chance * RELIABILITY_BINS, RELIABILITY_BINS - 1).astype(int)
         confusion = self._spread(self.y * classes + self.predicted, classes**2)
         return {
             "confusion": confusion.reshape(-1, classes, classes),
-            "events": self._spread(score_bin, SCORE_BINS, self.event),
-            "others": self._spread(score_bin, SCORE_BINS, ~self.event),
+            "events": self._spread(self._score_bins, SCORE_BINS, self.event),
+            "others": self._spread(self._score_bins, SCORE_BINS, ~self.event),
             "band_rows": self._spread(band, RELIABILITY_BINS),
             "band_chance": self._spread(band, RELIABILITY_BINS, chance),
             "band_events": self._spread(band, RELIABILITY_BINS, self.event),

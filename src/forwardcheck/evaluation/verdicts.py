@@ -1,23 +1,16 @@
 """Whether each of a spec's claims is settled, on all days and on live days alone."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from forwardcheck.evaluation.bootstrap import day_weights, interval
-from forwardcheck.evaluation.claims import (
-    GRADES,
-    claim_grades,
-    daily_differences,
-    daily_values,
-    forecast_grades,
-)
+from forwardcheck.evaluation.claims import GRADES, daily_differences, daily_values, shared_tallies
 from forwardcheck.evaluation.metrics import point_values, resampled_values
 from forwardcheck.evaluation.sequence import Constants, confidence_sequence, days_needed
-from forwardcheck.evaluation.tally import Tally
 from forwardcheck.specs.claims import ClaimSpec
 from forwardcheck.specs.schema import Spec
 
@@ -34,18 +27,17 @@ VERDICT_TYPES = {
 
 
 def judge(
-    spec: Spec, forecasts: pd.DataFrame, books: pd.DataFrame, tallies: Mapping[str, Tally]
+    spec: Spec, forecasts: pd.DataFrame, books: pd.DataFrame, modules: Collection[str] = ()
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The verdicts as they stand, and each claim's interval over all days as it stood on each of them."""
-    grades = forecast_grades(forecasts)
     verdicts, paths = [], [pd.DataFrame(columns=list(PATH_TYPES)).astype(PATH_TYPES)]
     for name, claim in spec.claims.items():
-        values = daily_values(spec, claim, forecasts, books)
-        values["grade"] = claim_grades(claim, grades, values.index)
+        values = daily_values(spec, claim, forecasts, books, modules=modules)
+        live = daily_values(spec, claim, forecasts, books, live_only=True, modules=modules)
         constants = None
         if claim.variance and claim.measure != "average_precision":
             constants = Constants(claim.variance, claim.skewness)
-        for scope, days in {"all": values, "live": values[values["grade"] == "live"]}.items():
+        for scope, days in {"all": values, "live": live}.items():
             verdicts.append({"spec": spec.name, "claim": name, "scope": scope} | _standing(days, constants))
         differences = values["difference"].dropna()
         intervals = confidence_sequence(differences.to_numpy(float), constants)
@@ -53,7 +45,7 @@ def judge(
     table = pd.DataFrame(verdicts, columns=list(VERDICT_TYPES)).astype(VERDICT_TYPES)
     table = table.assign(so_far_low=np.nan, so_far_high=np.nan)
     for row, name in table.loc[table["scope"] == "all", "claim"].items():
-        for column, value in _so_far(spec, spec.claims[name], forecasts, books, tallies).items():
+        for column, value in _so_far(spec, spec.claims[name], forecasts, books, modules).items():
             table.loc[row, column] = value
     return (
         table,
@@ -80,20 +72,16 @@ def _standing(days: pd.DataFrame, constants: Constants | None) -> dict[str, Any]
 
 
 def _so_far(
-    spec: Spec, claim: ClaimSpec, forecasts: pd.DataFrame, books: pd.DataFrame, by_name: Mapping[str, Tally]
+    spec: Spec, claim: ClaimSpec, forecasts: pd.DataFrame, books: pd.DataFrame, modules: Collection[str]
 ) -> dict[str, float]:
     found: dict[str, float] = {}
     if claim.measure != "average_precision":
-        differences = daily_differences(spec, claim, forecasts, books).to_numpy()
+        differences = daily_differences(spec, claim, forecasts, books, modules=modules).to_numpy()
         draws = day_weights(len(differences), spec.label.horizon) @ differences / max(len(differences), 1)
     else:
-        sides = [by_name.get(name) for name in (claim.subject, claim.against)]
-        tallies = [tally for tally in sides if tally and len(tally.days)]
-        if len(tallies) < 2:
+        shared = [(tally, np.ones(len(tally.days), bool)) for tally in shared_tallies(spec, claim, forecasts)]
+        if not shared:
             return found
-        shared = [
-            (tally, tally.days.isin(tallies[0].days.intersection(tallies[1].days))) for tally in tallies
-        ]
         own, other = (float(point_values(*side)[claim.measure]) for side in shared)
         found = {"estimate": own - other, "subject_value": own, "against_value": other}
         draws = np.subtract(*(resampled_values(*side, spec.label.horizon)[claim.measure] for side in shared))

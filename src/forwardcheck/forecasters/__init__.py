@@ -5,12 +5,12 @@ import importlib.util
 from collections.abc import Collection
 from typing import Any
 
+import pandas as pd
 from pydantic import ValidationError
 
 from forwardcheck import plugins
 from forwardcheck.errors import SpecError, describe
 from forwardcheck.forecasters.base import Forecaster
-from forwardcheck.forecasters.tabular import Estimator
 from forwardcheck.specs.schema import ForecasterSpec, Spec
 
 # Imported on first use, since several bring a slow library with them.
@@ -37,6 +37,8 @@ KINDS = {
 
 def kind_of(kind: str, modules: Collection[str] = ()) -> type[Forecaster]:
     if ":" in kind:
+        from forwardcheck.forecasters.tabular import Estimator
+
         classifier = plugins.load(kind, modules)
 
         class Own(Estimator):
@@ -73,8 +75,10 @@ def build(spec: Spec, entry: ForecasterSpec, modules: Collection[str] = ()) -> F
 
 def _consulted(spec: Spec, entry: ForecasterSpec, name: str) -> ForecasterSpec:
     place = f"{spec.name}: {entry.kind} consults {name}"
-    if (other := spec.forecasters.get(name)) is None:
-        raise SpecError(f"{place}, which is not a forecaster. Name one of: {', '.join(spec.forecasters)}.")
+    if (other := spec.fitted.get(name)) is None:
+        raise SpecError(
+            f"{place}, which is not a forecaster that it fits. Name one of: {', '.join(spec.fitted)}."
+        )
     if other.kind == entry.kind or other.grid or other.calibration:
         raise SpecError(f"{place}, which is tuned, calibrated or itself a {entry.kind}. Name a plain one.")
     if remedy := left_out(spec).get(name):
@@ -82,7 +86,10 @@ def _consulted(spec: Spec, entry: ForecasterSpec, name: str) -> ForecasterSpec:
     return other
 
 
-def is_probabilistic(entry: ForecasterSpec) -> bool:
+def is_probabilistic(entry: ForecasterSpec, rows: pd.DataFrame | None = None) -> bool:
+    """A submitted forecaster is, once its `rows` hold probabilities of its own."""
+    if entry.submitted:
+        return rows is not None and "own_chance" in rows and bool(rows["own_chance"].eq(True).any())
     return entry.kind not in KINDS or kind_of(entry.kind).probabilistic
 
 

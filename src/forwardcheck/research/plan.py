@@ -15,7 +15,11 @@ PROBES = ("ablate", "permute", "leak", "control")
 def require_studiable(spec: Spec, modules: tuple[str, ...] = ()) -> None:
     """All that can be known to be wrong before any bar is pulled."""
     study, place = spec.study, f"{spec.name}: study"
-    built = {name: build(spec, entry, modules) for name, entry in spec.forecasters.items()}
+    built = {name: build(spec, entry, modules) for name, entry in spec.fitted.items()}
+    if not built:
+        raise SpecError(
+            f"{place} has nothing to fit: submitted forecasters are scored by `forwardcheck run`."
+        )
     read = {name: set(forecaster.features) for name, forecaster in built.items()}
     if not (study.cross_validate or study.walk_from):
         raise SpecError(f"{place} has nothing to run. Set cross_validate = true, or give walk_from.")

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from forwardcheck.engine.dataset import Dataset
@@ -13,6 +12,7 @@ from forwardcheck.engine.forecasting import join, with_outcomes
 from forwardcheck.engine.model import Model
 from forwardcheck.engine.schedule import Fold
 from forwardcheck.evaluation.assessment import Assessment
+from forwardcheck.evaluation.ranking import top_share
 from forwardcheck.research.plan import FOLDS
 from forwardcheck.research.tables import metric_rows, stacked
 from forwardcheck.specs.schema import ForwardVolatilitySpec, Spec
@@ -31,9 +31,9 @@ class Run:
         cls, name: str, dataset: Dataset, folds: Sequence[Fold], walked: Sequence[tuple[Fit, pd.DataFrame]]
     ) -> "Run":
         spec, panel, scopes = as_published_for(dataset.spec, name), dataset.panel, {}
-        if name == FOLDS:  # books need the forward procedure, with its gates and no embargo
-            claims = {key: claim for key, claim in spec.claims.items() if not claim.of_books}
-            spec = spec.model_copy(update={"books": {}, "claims": claims})
+        # Books need the forward procedure, with its gates and no embargo.
+        spec = _as_studied(spec, with_books=name != FOLDS)
+        if name == FOLDS:
             scopes = {f"fold_{number}": served_days(dataset, fold) for number, fold in enumerate(folds, 1)}
         forecasts = with_outcomes(spec, panel, join([rows for _, rows in walked]))
         return cls(
@@ -58,16 +58,22 @@ class Run:
         found = {}
         if isinstance(self.dataset.spec.label, ForwardVolatilitySpec):
             for name, tally in self.assessment.tallies.items():
-                realised = self.assessment.by_forecaster[name]["realised"].dropna().to_numpy(float)
+                realised = self.assessment.shared[name].dropna(subset="outcome")["realised"].to_numpy(float)
                 if rows := len(realised):
-                    # Rows tied at the decile's edge count by their share.
-                    ranked, sums = (np.r_[0, np.bincount(tally.rank, w).cumsum()] for w in (None, realised))
-                    top = np.interp(rows / 10, ranked, sums)
+                    top = top_share(tally.score, rows / 10) @ realised
                     found[name] = {
                         "top_decile_volatility": top / (0.1 * rows),
-                        "other_volatility": (sums[-1] - top) / (0.9 * rows),
+                        "other_volatility": (realised.sum() - top) / (0.9 * rows),
                     }
         return metric_rows("all", found)
+
+
+def _as_studied(spec: Spec, with_books: bool) -> Spec:
+    """Without submitted forecasters, or claims on anything that the study does not run."""
+    spec = spec.model_copy(update={"forecasters": spec.fitted, "books": spec.books if with_books else {}})
+    known = {*spec.forecasters, *spec.book_ids, None}
+    claims = {name: claim for name, claim in spec.claims.items() if {claim.subject, claim.against} <= known}
+    return spec.model_copy(update={"claims": claims})
 
 
 def as_published_for(spec: Spec, scope: str) -> Spec:

@@ -82,7 +82,7 @@ def rank_forecasters(scores: pd.DataFrame) -> Ranking | None:
 
 
 def mcnemar_tests(spec: Spec, tallies: Mapping[str, Tally]) -> pd.DataFrame:
-    """Each model against every other forecaster. A study's forecasters all have the same rows, in order.
+    """Each model against every other forecaster. The tallies hold the same rows, in the same order.
 
     The test takes rows to be independent, which they are not. The accuracy gap's interval resamples days.
     """

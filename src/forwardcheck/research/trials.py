@@ -12,9 +12,10 @@ from forwardcheck.arrays import Floats, Mask
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.forecasting import join, with_outcomes
 from forwardcheck.engine.schedule import Fold
-from forwardcheck.evaluation.metrics import forecast_metrics
-from forwardcheck.evaluation.tally import Tally
+from forwardcheck.evaluation.cells import values_at
+from forwardcheck.evaluation.scoring import forecast_metrics
 from forwardcheck.forecasters import left_out
+from forwardcheck.market.panel import Panel
 from forwardcheck.research.runs import Run
 from forwardcheck.research.tables import metric_rows, stacked
 from forwardcheck.specs.schema import ForecasterSpec
@@ -44,6 +45,7 @@ def variant(
     """Other forecasters, or other outcomes to learn from, on the same rows."""
     changed = copy.copy(dataset)
     changed.spec = dataset.spec.model_copy(update={"forecasters": dict(entries)})
+    changed.in_universe = dataset.in_universe & dataset.scorable
     if outcomes is not None:
         changed.outcomes = outcomes
     return changed
@@ -68,12 +70,13 @@ def trial_metrics(
     base: Run, folds: Sequence[Fold], made: Mapping[str, Sequence[pd.DataFrame]]
 ) -> pd.DataFrame:
     """`made` holds the trials' forecasts by scope. Beside them goes `base`, on the same days."""
-    spec, panel, given = base.dataset.spec, base.dataset.panel, base.assessment.forecasts
+    spec, panel = base.dataset.spec, base.dataset.panel
+    given = _among(panel, base.dataset.scorable, base.assessment.forecasts)
     judged = {scope: with_outcomes(spec, panel, join(parts)) for scope, parts in made.items()}
     names = {name for rows in judged.values() for name in rows["forecaster"].cat.categories}
     reference = given[given["forecaster"].isin(names) & (given["date"] >= folds[0].first)]
     table = stacked(
-        forecast_metrics(spec, str(name), rows, Tally.of(spec, rows), {scope: panel.days})
+        forecast_metrics(spec, str(name), rows, {scope: np.ones(len(rows), bool)})
         for scope, forecasts in ({AS_SPECIFIED: reference} | judged).items()
         for name, rows in forecasts.groupby("forecaster", observed=True)
     )
@@ -96,6 +99,10 @@ def trial_metrics(
 
 def _whole(forecasts: pd.DataFrame) -> pd.DataFrame:
     return forecasts
+
+
+def _among(panel: Panel, cells: Mask, forecasts: pd.DataFrame) -> pd.DataFrame:
+    return forecasts[values_at(cells, panel, forecasts, absent=False)]
 
 
 def _without(base: Run, name: str, fold: Fold, dropped: Sequence[str]) -> ForecasterSpec:
@@ -122,13 +129,12 @@ def _shuffled(
     spec, panel = dataset.spec, dataset.panel
     part = np.random.default_rng(spec.seed).integers(spec.study.folds, size=panel.close.shape)
 
-    def held_out(cells: Mask, rows: pd.DataFrame) -> pd.DataFrame:
-        return rows[cells[panel.days.get_indexer(rows["date"]), panel.tickers.get_indexer(rows["ticker"])]]
-
     for number in range(spec.study.folds):
         hidden = np.where((part == number)[..., None], np.nan, dataset.outcomes)
         fold = Fold(panel.days[-1], folds[0].first, folds[-1].last)
-        yield Trial(variant(dataset, entries, hidden), [fold], {SHUFFLED: partial(held_out, part == number)})
+        yield Trial(
+            variant(dataset, entries, hidden), [fold], {SHUFFLED: partial(_among, panel, part == number)}
+        )
 
 
 def _control(dataset: Dataset, entries: Mapping[str, ForecasterSpec], folds: Sequence[Fold]) -> Trial:

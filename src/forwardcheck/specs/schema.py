@@ -12,6 +12,8 @@ from forwardcheck.specs.books import BookSpec, CostSpec
 from forwardcheck.specs.claims import ClaimSpec
 from forwardcheck.specs.fields import Name, Part, Share, Ticker
 
+SUBMITTED = "submitted"
+
 
 class UniverseSpec(Part):
     """Fixed `tickers`, or the `top` members of each year, or with neither, every member."""
@@ -62,7 +64,7 @@ class RefitSpec(Part):
 
 
 class ForecasterSpec(Part):
-    kind: str  # a built-in forecaster, or module:Class of a scikit-learn classifier
+    kind: str  # a built-in forecaster, `submitted`, or module:Class of a scikit-learn estimator
     baseline: bool = False
     features: tuple[str, ...] | None = None  # None: the spec's features
     params: dict[str, Any] = {}
@@ -74,6 +76,20 @@ class ForecasterSpec(Part):
     smote: bool = False
     calibration: Literal["sigmoid", "isotonic"] | None = None
     after_holdout: bool = False  # designed when holdout results were already known
+    fallback: Name | None = None  # stands in for rows that are not submitted. None: the first baseline
+
+    @model_validator(mode="after")
+    def _options_suit_the_kind(self) -> Self:
+        given = set(self.model_dump(exclude_defaults=True))
+        if self.submitted and (unused := given - {"kind", "fallback", "baseline", "after_holdout"}):
+            raise ValueError(f"{min(unused)} does not apply to a submitted forecaster, which is never fitted")
+        if self.fallback and not self.submitted:
+            raise ValueError(f'only kind = "{SUBMITTED}" has a fallback')
+        return self
+
+    @property
+    def submitted(self) -> bool:
+        return self.kind == SUBMITTED
 
 
 class StudySpec(Part):
@@ -109,6 +125,7 @@ class Spec(Part):
     caveat: str = ""
     parent: Name | None = None
     reason: str = ""
+    joins: Name | None = None  # a spec whose rows and events this one shares, and whose forecasters it meets
     calendar: str = "XNYS"
     benchmark: Ticker | None = None
     start: date | None = None  # the first training row
@@ -135,14 +152,36 @@ class Spec(Part):
         for name, book in self.books.items():
             if lack := book.lacks(self.label.classes, self.gate_quantile):
                 raise ValueError(f"books.{name} {lack}")
+        if self.joins == self.name:
+            raise ValueError("a spec cannot join itself")
+        if not self.joins:
+            self.require_known_names()
+        return self
+
+    def require_known_names(self) -> None:
+        """Raises a ValueError if a claim or a fallback names what the spec does not have."""
         for name, claim in self.claims.items():
             kind, known = ("books", self.book_ids) if claim.of_books else ("forecasters", self.forecasters)
             for side in (claim.subject, claim.against):
-                if side not in known:
+                if side is not None and side not in known:
                     raise ValueError(
                         f"claims.{name}: {side} is not one of the spec's {kind} ({', '.join(known)})"
                     )
-        return self
+        for name, entry in self.forecasters.items():
+            if entry.submitted and self.fallback_of(name) not in self.fitted:
+                raise ValueError(
+                    f"forecasters.{name} needs a fallback for rows that are not submitted. Add a baseline, "
+                    f"or set fallback to a fitted forecaster ({', '.join(self.fitted) or 'there is none'})"
+                )
+
+    @property
+    def fitted(self) -> dict[str, ForecasterSpec]:
+        """The forecasters that the engine fits and runs: all but the submitted ones."""
+        return {name: entry for name, entry in self.forecasters.items() if not entry.submitted}
+
+    def fallback_of(self, name: str) -> str | None:
+        baselines = (other for other, entry in self.fitted.items() if entry.baseline)
+        return self.forecasters[name].fallback or next(baselines, None)
 
     @property
     def book_ids(self) -> list[str]:
