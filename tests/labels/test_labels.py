@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from forwardcheck.labels import build_label
-from forwardcheck.specs.schema import ForwardVolatilitySpec, NextDayStateSpec
+from forwardcheck.specs.labels import ForwardVolatilitySpec, NextDayStateSpec
 from tests.support import market_of, simulated_bars
 
 PANEL = market_of(simulated_bars(4, "2024-01-02", "2024-12-31")).panel("SPY")

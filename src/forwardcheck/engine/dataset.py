@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from forwardcheck import features, forecasters
+from forwardcheck import features, forecasters, plugins
 from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.engine.schedule import Fold
 from forwardcheck.errors import SpecError
@@ -35,7 +35,7 @@ class Dataset:
         """`universes` holds the years that are already settled."""
         self.spec, self.modules = spec, modules
         self.panel, self.universes = studied_panel(spec, market, universes)
-        self.label = build_label(spec.label)
+        self.label = build_label(spec.label, modules)
         _require_history(spec, self.panel)
         self.in_universe: Mask = self.panel.universe.to_numpy()
         self.features_of = {
@@ -44,6 +44,9 @@ class Dataset:
         self.feature_names = tuple(dict.fromkeys(chain(*self.features_of.values())))
         for name in self.feature_names:
             features.resolve(name, modules)  # a misspelt name fails here, before anything is stored
+        for claim in spec.claims.values():
+            if ":" in claim.measure:
+                plugins.load(claim.measure, modules)
 
     def require_causal_features(self) -> None:
         """For users' own features. The package's are held to the same check by its tests."""

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck import forecasters
-from forwardcheck.arrays import Floats, Integers
+from forwardcheck.arrays import Integers
 from forwardcheck.cache import Cache
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.fingerprint import fingerprint
+from forwardcheck.engine.held_out import HeldOut
 from forwardcheck.engine.model import Model
 from forwardcheck.engine.schedule import expanding_folds
 from forwardcheck.errors import ForwardcheckError, SpecError
-from forwardcheck.evaluation.metrics import measure
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.forecasters.calibration import calibrate, learn_calibration
 from forwardcheck.specs.schema import ForecasterSpec
@@ -60,15 +60,6 @@ def fit(
 
 
 @dataclass(frozen=True)
-class OutOfFold:
-    days: pd.DatetimeIndex
-    y: Integers
-    proba: Floats
-    score: Floats
-    prior: Floats
-
-
-@dataclass(frozen=True)
 class Training:
     """What is known at the close of `day`."""
 
@@ -95,7 +86,7 @@ class Training:
                 place = f"{spec.name}: {entry.kind} cannot be fitted on {self.day:%Y-%m-%d}"
                 raise SpecError(f"{place}: {error}. Check its params and features.") from error
 
-        if self.cache.folder is None or entry.baseline:
+        if self.cache.folder is None or (entry.baseline and not forecaster.slow_to_fit):
             return train()
         code = fingerprint(self.dataset.modules)
         entries = [entry, *(other.spec for other in forecaster.consulted.values())]
@@ -114,7 +105,9 @@ class Training:
         trials = [(candidate, self._out_of_fold(candidate)) for candidate in candidates]
         if entry.grid or entry.calibration:
             self._require_every_class(entry, trials[0][1].y)
-        best, held_out = max(trials, key=lambda trial: self._merit(trial[1])) if entry.grid else trials[0]
+        best, held_out = trials[0]
+        if entry.grid:
+            best, held_out = max(trials, key=lambda trial: trial[1].merit(self.dataset.spec))
         model, score = self._load(self.untuned(best), best), held_out.score
         if entry.calibration:
             model = replace(
@@ -136,13 +129,12 @@ class Training:
             inner.append((earlier, *dataset.held_out_rows(fold, earlier.thresholds)))
         return inner
 
-    def _out_of_fold(self, entry: ForecasterSpec) -> OutOfFold:
-        parts = []
-        for earlier, rows, y in self._inner:
-            model = self._load(earlier.untuned(entry), entry)
-            proba, columns = model.predict(rows)
-            parts.append((rows.days[rows.day], y, proba, columns["score"], np.full(len(y), model.prior)))
-        return OutOfFold(*map(np.concatenate, zip(*parts, strict=True)))
+    def _out_of_fold(self, entry: ForecasterSpec) -> HeldOut:
+        parts = [
+            HeldOut.of(self.dataset, self._load(earlier.untuned(entry), entry), rows, y)
+            for earlier, rows, y in self._inner
+        ]
+        return HeldOut.stacked(parts)
 
     def _require_every_class(self, entry: ForecasterSpec, y: Integers) -> None:
         spec = self.dataset.spec
@@ -152,21 +144,17 @@ class Training:
                 f"out-of-fold training row is {absent[0]}. Use more history, or a commoner class."
             )
 
-    def _merit(self, trial: OutOfFold) -> float:
-        metric = self.dataset.spec.study.metric
-        return measure(metric, trial.days, trial.y, trial.proba, trial.score, trial.prior)
-
     def _load(self, data: bytes, entry: ForecasterSpec) -> Model:
         return Model.load(data, self.dataset.spec, entry, self.dataset.modules)
 
 
 def _digest(rows: Rows, y: Integers, features: tuple[str, ...]) -> str:
     """Covers all that a forecaster can read, and no ticker that it cannot: those may come from later days."""
-    used, name = np.unique(rows.column, return_inverse=True)
+    used, column = np.unique(rows.column, return_inverse=True)
     digest = hashlib.sha256(repr((features, list(rows.tickers[used]), rows.label)).encode())
     histories = (rows.history[feature][:, used] for feature in features)
     for part in itertools.chain(
-        [rows.days.asi8, rows.day, name, y, rows.thresholds, rows.outcomes], histories
+        [rows.days.asi8, rows.day, column, y, rows.thresholds, rows.outcomes], histories
     ):
         digest.update(np.ascontiguousarray(part).data)
     return digest.hexdigest()

@@ -1,6 +1,6 @@
 """Turns a fit into row-level forecasts, and later gives them their outcomes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -48,20 +48,25 @@ def forecast(
 
 def forecast_frame(spec: Spec, name: str, model: Model | None, rows: Rows) -> pd.DataFrame:
     """No rows need no model."""
-    proba, columns = model.predict(rows) if model else (np.empty((0, rows.classes)), {"score": np.empty(0)})
-    numbers = {"score": columns.pop("score")} | {
-        f"p_{label}": proba[:, n] for n, label in enumerate(spec.label.classes)
-    }
-    gate, prior = (model.gate, model.prior) if model else (np.nan, np.nan)
-    constants = {"gate": np.full(len(rows), gate), "prior": np.full(len(rows), prior)}
+    if model:
+        proba, columns = model.predict(rows)
+    else:
+        proba = np.empty((0, rows.classes))
+        columns = dict.fromkeys(["score", *(spec.number.columns if spec.number else ())], np.empty(0))
+    columns["gate"] = np.full(len(rows), model.gate if model else np.nan)
+    classes, of_classes = spec.label.classes, {}
+    if classes:
+        of_classes = {f"p_{label}": proba[:, n].astype(np.float32) for n, label in enumerate(classes)}
+        of_classes["predicted"] = pd.Categorical.from_codes(proba.argmax(axis=1), classes)
+        columns["prior"] = np.full(len(rows), model.prior if model else np.nan)
     return pd.DataFrame(
         {
             "forecaster": pd.Categorical.from_codes(np.zeros(len(rows), int), [name]),
             "date": rows.days[rows.day],
             "ticker": pd.Categorical.from_codes(rows.column, rows.tickers.rename(None)),
-            **{key: values.astype(np.float32) for key, values in numbers.items()},
-            "predicted": pd.Categorical.from_codes(proba.argmax(axis=1), spec.label.classes),
-            **{key: values.astype(np.float32) for key, values in (columns | constants).items()},
+            "score": columns.pop("score").astype(np.float32),
+            **of_classes,
+            **{key: values.astype(np.float32) for key, values in columns.items()},
             **dict(zip(threshold_columns(spec), rows.thresholds.T, strict=True)),
         }
     )
@@ -80,18 +85,21 @@ def join(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat([frame.astype(shared) for frame in frames], ignore_index=True)
 
 
-def with_outcomes(spec: Spec, panel: Panel, forecasts: pd.DataFrame) -> pd.DataFrame:
+def with_outcomes(
+    spec: Spec, panel: Panel, forecasts: pd.DataFrame, modules: Collection[str] = ()
+) -> pd.DataFrame:
     """Judges each forecast by the thresholds that it was issued with, on the bars as now known.
 
-    `outcome` is empty while `pending`, and stays empty where the name had no usable bars to resolve it.
-    `realised` is the raw outcome's last part: the return, or the volatility.
+    `realised` is the raw outcome's last part, such as the return or the volatility, and `outcome` is its
+    class if the label has classes. Both are empty while `pending`, or if the name had no usable bars.
     """
-    label = build_label(spec.label)
+    label = build_label(spec.label, modules)
     raw = values_at(label.outcomes(panel), panel, forecasts, absent=np.nan)
     known = ~np.isnan(raw).any(axis=1)
-    codes = np.where(known, label.classify(raw, forecasts[threshold_columns(spec)].to_numpy()), -1)
+    if spec.label.classes:
+        codes = np.where(known, label.classify(raw, forecasts[threshold_columns(spec)].to_numpy()), -1)
+        forecasts = forecasts.assign(outcome=pd.Categorical.from_codes(codes, spec.label.classes))
     return forecasts.assign(
-        outcome=pd.Categorical.from_codes(codes, spec.label.classes),
-        realised=raw[:, -1].astype(np.float32),
+        realised=np.where(known, raw[:, -1], np.nan).astype(np.float32),
         pending=panel.days.get_indexer(forecasts["date"]) + spec.label.horizon >= len(panel.days),
     )

@@ -28,7 +28,8 @@ class Model:
         if self.calibration:
             proba = calibrate(self.calibration, proba)
         columns = {"score": proba[:, -1]} | self.forecaster.columns(rows)
-        if not (np.isfinite(proba).all() and np.isfinite(columns["score"]).all()):
+        judged = [proba, columns["score"]] if rows.label.spec.classes else columns.values()
+        if not all(np.isfinite(values).all() for values in judged):
             raise SpecError(
                 f"{self.forecaster.spec.kind} gave a forecast that is not a number. Check its params."
             )

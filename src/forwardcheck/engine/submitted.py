@@ -1,14 +1,20 @@
 """Forecasts made elsewhere: what a submission must hold, and the rows that it becomes."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
 from forwardcheck.arrays import Floats
 from forwardcheck.engine.dataset import threshold_columns
+from forwardcheck.forecasters.numbers import score_of
+from forwardcheck.specs.labels import QuantitySpec
 from forwardcheck.specs.schema import Spec
 
 KEYS = ["date", "ticker"]
 ROUNDING = 0.015  # how far from one the sum of probabilities may be that were rounded to two places
+MOST_VOLATILITY = 10.0  # 1,000% a year: more is a percentage
+FAR_TAIL = 0.1  # a return's quantile at this level or below is a loss
 LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -18,6 +24,9 @@ def submission_columns(spec: Spec, name: str) -> list[tuple[str, ...]]:
     A set is left out if it cannot answer a claim on the forecaster. `score` may come with any of them.
     """
     measures = {claim.measure for claim in spec.claims.values() if name in (claim.subject, claim.against)}
+    if label := spec.number:
+        without_shortfall = label.shortfall and measures <= {"pinball"}
+        return [label.columns, *([label.columns[: len(label.levels)]] if without_shortfall else [])]
     choices = [_chances(spec)]
     if "accuracy" not in measures or len(spec.label.classes) == 2:
         choices.append(_chances(spec)[-1:])
@@ -28,32 +37,63 @@ def submission_columns(spec: Spec, name: str) -> list[tuple[str, ...]]:
 
 def submission_faults(spec: Spec, values: pd.DataFrame) -> pd.Series:
     """Why each faulty row cannot be taken, by its index. `values` has one of the `submission_columns`."""
-    chances = values.filter(_chances(spec))
+    judged = values.filter(
+        dict.fromkeys(["score", *_chances(spec), *(spec.number.columns if spec.number else ())])
+    )
     faults = {
-        f"{column} is not a finite number": ~(numbers.abs() <= LARGEST)
-        for column, numbers in values.filter(["score", *chances]).items()
+        f"{column} is not a finite number": ~(given.abs() <= LARGEST) for column, given in judged.items()
     }
-    for column, numbers in chances.items():
-        faults[f"{column} is not between 0 and 1"] = ~numbers.between(0, 1)
-    if len(chances.columns) == len(spec.label.classes):
-        faults["the probabilities do not add up to 1"] = (chances.sum(axis=1) - 1).abs() > ROUNDING
+    faults |= _number_faults(spec.number, judged) if spec.number else _class_faults(spec, judged)
     found = pd.DataFrame(faults)
     return found[found.any(axis=1)].idxmax(axis=1).astype("str")
+
+
+def _class_faults(spec: Spec, values: pd.DataFrame) -> dict[str, pd.Series]:
+    chances = values.filter(_chances(spec))
+    faults = {f"{column} is not between 0 and 1": ~given.between(0, 1) for column, given in chances.items()}
+    if len(chances.columns) == len(spec.label.classes):
+        faults["the probabilities do not add up to 1"] = (chances.sum(axis=1) - 1).abs() > ROUNDING
+    return faults
+
+
+def _number_faults(label: QuantitySpec, values: pd.DataFrame) -> dict[str, pd.Series]:
+    """Most of them are a unit or a sign other than the label's."""
+    faults = {}
+    for column, given in values.filter(label.columns).drop(columns="score", errors="ignore").items():
+        if label.kind == "forward_volatility":
+            fault = f"{column} is not an annual volatility as a fraction, such as 0.25"
+            faults[fault] = (given <= 0) | (given > MOST_VOLATILITY)
+        elif label.kind == "forward_return":
+            faults[f"{column} loses more than everything: give a fraction, such as -0.04"] = given < -1
+    quantiles = {
+        level: column for level, column in sorted(label.quantile_columns.items()) if column in values
+    }
+    losses = [column for level, column in quantiles.items() if level <= FAR_TAIL]
+    for column in losses if label.kind == "forward_return" else ():
+        faults[f"{column} is above zero: give a loss as a negative return, such as -0.04"] = (
+            values[column] > 0
+        )
+    for lower, upper in pairwise(quantiles.values()):
+        faults[f"{lower} is above {upper}"] = values[lower] > values[upper]
+    if label.shortfall and label.shortfall_column in values:
+        beyond, edge = label.shortfall_column, quantiles[label.shortfall]
+        faults[f"{beyond} is above {edge}"] = values[beyond] > values[edge]
+    return faults
 
 
 def submitted_rows(spec: Spec, name: str, fallback: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
     """The `fallback`'s rows under `name`, with the submitted `values` in their place where there are any.
 
     `values` has one row at most for each date and ticker; a column that a row did not give is NaN. Its
-    `grade` and `entry`, if it has them, replace the fallback's. `own` marks the submitted rows. `own_chance`
-    and `own_class` mark those that gave the event's probability, and enough to name a class: what a row
-    leaves out is the fallback's, so that leaving it out gains nothing.
+    `grade` and `entry`, if it has them, replace the fallback's. `own` marks the submitted rows. `own_chance`,
+    `own_class` and `own_shortfall` mark those that gave the event's probability, enough to name a class, and
+    a shortfall: what a row leaves out is the fallback's, so that leaving it out gains nothing.
     """
     fallback = fallback.reset_index(drop=True)
     place = _keys(values).get_indexer(_keys(fallback))
     own = place >= 0
     given = values.reset_index(drop=True).reindex(place).reset_index(drop=True)
-    forecast = _of_classes(spec, fallback, given.reindex(columns=["score", *_chances(spec)]).astype(float))
+    forecast = _of_number(spec.number, fallback, given) if spec.number else _of_classes(spec, fallback, given)
     return fallback.filter([*KEYS, "prior", *threshold_columns(spec), "fit_date"]).assign(
         forecaster=pd.Categorical.from_codes(np.zeros(len(fallback), int), [name]),
         **forecast,
@@ -66,6 +106,7 @@ def submitted_rows(spec: Spec, name: str, fallback: pd.DataFrame, values: pd.Dat
 
 def _of_classes(spec: Spec, fallback: pd.DataFrame, given: pd.DataFrame) -> dict[str, pd.Series]:
     columns = list(_chances(spec))
+    given = given.reindex(columns=["score", *columns]).astype(float)
     event, proba = given[columns[-1]], fallback[columns].to_numpy(float, copy=True)
     own_chance, complete = event.notna(), given[columns].notna().all(axis=1)
     proba[own_chance] = _around(event[own_chance].to_numpy(), proba[own_chance])
@@ -78,6 +119,13 @@ def _of_classes(spec: Spec, fallback: pd.DataFrame, given: pd.DataFrame) -> dict
         "own_chance": own_chance,
         "own_class": own_chance if len(columns) == 2 else complete,
     }
+
+
+def _of_number(label: QuantitySpec, fallback: pd.DataFrame, given: pd.DataFrame) -> dict[str, pd.Series]:
+    given = given.reindex(columns=list(label.columns)).astype(np.float32)
+    numbers = {column: given[column].fillna(fallback[column]) for column in label.columns}
+    marks = {"own_shortfall": given[label.shortfall_column].notna()} if label.shortfall else {}
+    return {"score": score_of(label, numbers), **numbers, **marks}
 
 
 def _around(event: Floats, fallback: Floats) -> Floats:

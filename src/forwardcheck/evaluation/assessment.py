@@ -38,7 +38,9 @@ class Assessment:
 
     @cached_property
     def tallies(self) -> dict[str, Tally]:
-        """Of the shared rows."""
+        """Of the shared rows. A number has no classes to tally."""
+        if self.spec.number:
+            return {}
         return {name: Tally.of(self.spec, rows) for name, rows in self.shared.items()}
 
     @cached_property

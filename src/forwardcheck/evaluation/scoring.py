@@ -9,7 +9,9 @@ from forwardcheck.arrays import Mask
 from forwardcheck.books.performance import METRIC_TYPES
 from forwardcheck.evaluation.bootstrap import Figure
 from forwardcheck.evaluation.cells import values_at
+from forwardcheck.evaluation.daily import is_resolved
 from forwardcheck.evaluation.metrics import ClassMetrics
+from forwardcheck.evaluation.numbers import NumberMetrics
 from forwardcheck.evaluation.tally import Tally
 from forwardcheck.market.panel import Panel
 from forwardcheck.specs.schema import Spec
@@ -19,14 +21,14 @@ def forecast_metrics(
     spec: Spec, name: str, rows: pd.DataFrame, scopes: Mapping[str, Mask], tally: Tally | None = None
 ) -> pd.DataFrame:
     """`rows` are forecasts with their outcomes. Their `tally`, if there is one already, saves work."""
-    resolved, pending = rows["outcome"].notna().to_numpy(), rows["pending"].to_numpy(bool)
-    measure = ClassMetrics(spec, name, rows, tally) if resolved.any() else None
+    resolved, pending = is_resolved(spec, rows), rows["pending"].to_numpy(bool)
+    measure = NumberMetrics(spec, name, rows) if spec.number else ClassMetrics(spec, name, rows, tally)
     measured: dict[bytes, list[Figure]] = {}  # a grade often covers every row
     by_scope = {}
     for scope, chosen in scopes.items():
         scored = chosen & resolved
         if (key := scored.tobytes()) not in measured:
-            measured[key] = measure(chosen[resolved]) if measure and scored.any() else []
+            measured[key] = measure(chosen[resolved]) if scored.any() else []
         by_scope[scope] = [
             Figure("rows", scored.sum()),
             Figure("pending", (chosen & pending).sum()),

@@ -3,7 +3,6 @@
 import importlib
 import importlib.util
 from collections.abc import Collection
-from typing import Any
 
 import pandas as pd
 from pydantic import ValidationError
@@ -11,6 +10,8 @@ from pydantic import ValidationError
 from forwardcheck import plugins
 from forwardcheck.errors import SpecError, describe
 from forwardcheck.forecasters.base import Forecaster
+from forwardcheck.forecasters.numbers import NumberForecaster
+from forwardcheck.specs.labels import family
 from forwardcheck.specs.schema import ForecasterSpec, Spec
 
 # Imported on first use, since several bring a slow library with them.
@@ -33,30 +34,48 @@ KINDS = {
     "gru": "recurrent.GRU",
     "lstm": "recurrent.LSTM",
 }
+NUMBER_KINDS = {
+    "base_rate": "numbers.Unconditional",
+    "trailing": "numbers.Trailing",
+    "historical": "recipes.Historical",
+    "riskmetrics": "recipes.RiskMetrics",
+    "swing_blend": "recipes.SwingBlend",
+    "garch": "garch.GarchRisk",
+    "boosting": "regressors.Boosting",
+    "linear": "regressors.Linear",
+    "tree": "regressors.Tree",
+}
 
 
-def kind_of(kind: str, modules: Collection[str] = ()) -> type[Forecaster]:
+def kind_of(kind: str, modules: Collection[str] = (), of_numbers: bool = False) -> type[Forecaster]:
     if ":" in kind:
-        from forwardcheck.forecasters.tabular import Estimator
+        estimator = plugins.load(kind, modules)
+        base = _imported("regressors.Regressor" if of_numbers else "tabular.Estimator")
+        return type("Own", (base,), {"create": lambda self: estimator(**self.spec.params)})
+    kinds = NUMBER_KINDS if of_numbers else KINDS
+    if kind not in kinds:
+        raise SpecError(
+            f"{kind} is not a forecaster of {'numbers' if of_numbers else 'classes'}. "
+            f"Use module:Class, submitted, or one of: {', '.join(kinds)}."
+        )
+    return _imported(kinds[kind])
 
-        classifier = plugins.load(kind, modules)
 
-        class Own(Estimator):
-            def create(self) -> Any:
-                return classifier(**self.spec.params)
-
-        return Own
-    if kind not in KINDS:
-        raise SpecError(f"{kind} is not a forecaster. Use module:Class or one of: {', '.join(KINDS)}.")
-    module, name = KINDS[kind].split(".")
+def _imported(path: str) -> type[Forecaster]:
+    module, name = path.split(".")
     found: type[Forecaster] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
     return found
 
 
 def build(spec: Spec, entry: ForecasterSpec, modules: Collection[str] = ()) -> Forecaster:
-    kind = kind_of(entry.kind, modules)
-    if spec.label.kind not in kind.labels:
+    kind = kind_of(entry.kind, modules, of_numbers=spec.number is not None)
+    if family(spec.label.kind) not in kind.labels:
         raise SpecError(f"{spec.name}: {entry.kind} cannot forecast a {spec.label.kind} label. Remove it.")
+    if spec.number and issubclass(kind, NumberForecaster):
+        if lack := kind.lacks(spec.number):
+            raise SpecError(f"{spec.name}: {entry.kind} cannot forecast {lack}. Remove it.")
+        if entry.calibration:
+            raise SpecError(f"{spec.name}: calibration applies to classes, not to a number. Remove it.")
     try:
         forecaster = kind(entry, spec.features if entry.features is None else entry.features, spec.seed)
     except ValidationError as error:

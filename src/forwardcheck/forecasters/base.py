@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.labels.base import Label
-from forwardcheck.labels.forward_volatility import ForwardVolatility
-from forwardcheck.labels.next_day_state import NextDayState
 from forwardcheck.specs.fields import Part
+from forwardcheck.specs.labels import FAMILIES
 from forwardcheck.specs.schema import ForecasterSpec
 
 ROW_OPTIONS = ("prune", "winsorise", "signed_log", "balanced", "smote")
@@ -19,14 +18,14 @@ ROW_OPTIONS = ("prune", "winsorise", "signed_log", "balanced", "smote")
 
 @dataclass(frozen=True)
 class Rows:
-    """Ticker-days to learn from or to forecast, in date order. All their features are finite."""
+    """Ticker-days to learn from or to forecast, in date order. Their reader's features are finite."""
 
     history: Mapping[str, Floats]  # feature -> days x tickers, with NaN gaps, ending on the last row's day
     days: pd.DatetimeIndex
     tickers: pd.Index  # differs between runs: keep per-ticker state by name, not by position
     day: Integers  # each row's position in `days`
     column: Integers  # and in `tickers`
-    thresholds: Floats  # rows x (classes - 1)
+    thresholds: Floats  # rows x (classes - 1). A number counts as one class
     label: Label
     outcomes: Floats | None = None  # rows x parts, on training rows only
 
@@ -39,7 +38,7 @@ class Rows:
 
     @property
     def horizon(self) -> int:
-        return cast("NextDayState | ForwardVolatility", self.label).spec.horizon
+        return self.label.spec.horizon
 
     def matrix(self, features: Sequence[str]) -> Floats:
         return np.column_stack([self.history[feature][self.day, self.column] for feature in features])
@@ -66,8 +65,9 @@ class Forecaster:
 
     inputs: ClassVar[tuple[str, ...] | None] = None  # features that the kind always reads, and no others
     probabilistic: ClassVar[bool] = True  # False for a rule, whose probabilities are only 0 and 1
-    labels: ClassVar[tuple[str, ...]] = ("next_day_state", "forward_volatility")  # the kinds it can forecast
+    labels: ClassVar[tuple[str, ...]] = FAMILIES  # the kinds of label that it can forecast
     ignores: ClassVar[tuple[str, ...]] = ()  # those of ROW_OPTIONS that mean nothing to it, and are refused
+    slow_to_fit: ClassVar[bool] = False  # its fits are cached even when it is a baseline
     needs_extra: ClassVar[tuple[str, str] | None] = None  # (the package's extra, a module that it installs)
 
     def __init__(self, spec: ForecasterSpec, features: Sequence[str], seed: int) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import ROW_OPTIONS, Forecaster, Rows
 from forwardcheck.specs.fields import Part, Share
+from forwardcheck.specs.labels import OWN
 
 
 class BaseRate(Forecaster):
@@ -65,9 +66,9 @@ class RangeRule(Rule):
 
 
 class Trailing(Rule):
-    """Its first feature, a trailing volatility, read as if it were the coming one."""
+    """Its first feature, such as a trailing volatility, read as if it were the coming one."""
 
-    labels = ("forward_volatility",)
+    labels = ("forward_volatility", "forward_return", OWN)
 
     def decide(self, rows: Rows) -> Integers:
         return rows.label.classify(rows.matrix(self.features[:1]), rows.thresholds)

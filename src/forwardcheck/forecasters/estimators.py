@@ -17,7 +17,7 @@ FEW_ROWS = 50_000
 POOLS = ThreadpoolController()  # finding the loaded libraries takes longer than a small forecast
 
 
-def _threads_for(x: Floats) -> Any:
+def threads_for(x: Floats) -> Any:
     """On few rows threads only wait for each other, and on a busy machine for many times the work."""
     return POOLS.limit(limits=1 if len(x) < FEW_ROWS else None, user_api="openmp")
 
@@ -27,11 +27,11 @@ class Boosting(Estimator):
         return HistGradientBoostingClassifier(**self.spec.params)
 
     def learn(self, x: Floats, y: Integers, weights: Floats) -> None:
-        with _threads_for(x):
+        with threads_for(x):
             super().learn(x, y, weights)
 
     def infer(self, x: Floats) -> Floats:
-        with _threads_for(x):
+        with threads_for(x):
             return super().infer(x)
 
 

@@ -8,9 +8,8 @@ from pydantic import ConfigDict
 from sklearn.pipeline import Pipeline
 
 from forwardcheck.arrays import Floats, Integers
-from forwardcheck.forecasters.base import Rows
+from forwardcheck.forecasters.base import Forecaster, Rows
 from forwardcheck.forecasters.preparation import Prepared, class_weights, prepare
-from forwardcheck.specs.fields import Part
 
 
 class Tabular(Prepared):
@@ -44,27 +43,30 @@ class Tabular(Prepared):
         return resampled * scale, y
 
 
+class AnyParams(Forecaster.Params):
+    model_config = ConfigDict(extra="allow")
+
+
+def seeded(estimator: Any, seed: int, method: str, role: str) -> Any:
+    """With the spec's seed wherever it has none, once it is known to have the `method` of its `role`."""
+    if lacking := [name for name in ("get_params", "fit", method) if not hasattr(estimator, name)]:
+        raise TypeError(f"it has no {lacking[0]}, so it is not a scikit-learn {role}")
+    params = estimator.get_params()
+    unseeded = [key for key, value in params.items() if "random_state" in key and value is None]
+    estimator.set_params(**dict.fromkeys(unseeded, seed))
+    return estimator
+
+
 class Estimator(Tabular):
     """A scikit-learn classifier. `params` go to its constructor."""
 
-    class Params(Part):
-        model_config = ConfigDict(extra="allow")
+    Params = AnyParams
 
     def create(self) -> Any:
         raise NotImplementedError
 
     def learn(self, x: Floats, y: Integers, weights: Floats) -> None:
-        estimator = self.create()
-        if lacking := [
-            name for name in ("get_params", "fit", "predict_proba") if not hasattr(estimator, name)
-        ]:
-            raise TypeError(
-                f"it has no {lacking[0]}, so it is not a scikit-learn classifier with probabilities"
-            )
-        unseeded = [
-            key for key, value in estimator.get_params().items() if "random_state" in key and value is None
-        ]
-        estimator.set_params(**dict.fromkeys(unseeded, self.seed))
+        estimator = seeded(self.create(), self.seed, "predict_proba", "classifier with probabilities")
         step = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
         estimator.fit(x, y, **({f"{step}sample_weight": weights} if self.spec.balanced else {}))
         self.estimator_ = estimator

@@ -4,9 +4,13 @@ from typing import Protocol
 
 from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.market.panel import Panel
+from forwardcheck.specs.labels import NextDayStateSpec, QuantitySpec
 
 
 class Label(Protocol):
+    @property
+    def spec(self) -> NextDayStateSpec | QuantitySpec: ...
+
     def outcomes(self, panel: Panel) -> Floats:
         """days x tickers x parts: what followed each day, NaN while any of it is unknown."""
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.market.panel import Panel
-from forwardcheck.specs.schema import NextDayStateSpec
+from forwardcheck.specs.labels import NextDayStateSpec
 
 MAD_TO_DEVIATION = 1.4826
 HIGH_VOL, CRASH = 1, 2

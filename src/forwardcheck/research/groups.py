@@ -10,6 +10,7 @@ from sklearn.preprocessing import QuantileTransformer
 
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.schedule import Fold
+from forwardcheck.forecasters.numbers import outcomes_of
 from forwardcheck.research.tables import metric_rows
 
 GROUPS = "groups"
@@ -24,7 +25,7 @@ class Groups:
 
 
 def find_groups(dataset: Dataset, fold: Fold, count: int) -> Groups:
-    """Groups are numbered from the calmest, by the classes that followed their training rows."""
+    """Groups count from the lowest, by the classes or outcomes that followed their training rows."""
     spec, thresholds = dataset.spec, dataset.thresholds(fold.fit_day)
     names = spec.features or dataset.feature_names  # a market-wide one would group days, not stocks
     training, learned = dataset.training_rows(fold.fit_day, thresholds)
@@ -34,13 +35,16 @@ def find_groups(dataset: Dataset, fold: Fold, count: int) -> Groups:
         QuantileTransformer(n_quantiles=min(len(sample), 200), subsample=None),
         KMeans(count, n_init=3, random_state=spec.seed),
     )
-    risk = pd.Series(learned[sample]).groupby(model.fit_predict(training.take(sample).matrix(names))).mean()
+    level = outcomes_of(training) if spec.number else learned
+    risk = pd.Series(level[sample]).groupby(model.fit_predict(training.take(sample).matrix(names))).mean()
     number = risk.rank(method="first").astype(int)
 
     rows, y = dataset.held_out_rows(fold, thresholds)
     x = pd.DataFrame(rows.matrix(names), columns=names)
     group = number[model.predict(x.to_numpy())].to_numpy()
-    followed = pd.DataFrame(np.eye(rows.classes)[y], columns=[f"{name}_share" for name in spec.label.classes])
+    followed = pd.DataFrame({f"{name}_share": y == n for n, name in enumerate(spec.label.classes)})
+    if spec.number:
+        followed = pd.DataFrame({"mean_outcome": dataset.outcomes[rows.day, rows.column, -1]})
     table = followed.groupby(group).mean()
     table.insert(0, "rows", followed.groupby(group).size())
     last = rows.day == rows.day[-1]

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from forwardcheck.engine.held_out import HeldOut
 from forwardcheck.engine.schedule import Fold
-from forwardcheck.evaluation.metrics import measure
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.research.runs import Run
 from forwardcheck.research.tables import metric_rows, stacked
@@ -33,9 +33,7 @@ def _losses(base: Run, name: str, fold: Fold) -> pd.Series:
     rows, y = held_out.take(sample), classes[sample]
 
     def merit(given: Rows) -> float:
-        proba, columns = model.predict(given)
-        prior = np.full(len(y), model.prior)
-        return measure(dataset.spec.study.metric, rows.days[rows.day], y, proba, columns["score"], prior)
+        return HeldOut.of(dataset, model, given, y).merit(dataset.spec)
 
     def shuffled(feature: str) -> Rows:
         # All the fold's cells move, not just the sample's: some forecasters read the days before a row.

@@ -7,7 +7,6 @@ from typing import cast
 import pandas as pd
 from sklearn.tree import export_text
 
-from forwardcheck.forecasters import kind_of
 from forwardcheck.forecasters.estimators import Tree
 from forwardcheck.forecasters.preparation import Prepared
 from forwardcheck.research.runs import Run
@@ -34,14 +33,14 @@ def tree_rules(run: Run) -> dict[str, str]:
     """Of each tree's last fit."""
     spec, rules = run.dataset.spec, {}
     for name in run.assessment.by_forecaster:
-        if kind_of(spec.forecasters[name].kind, run.dataset.modules) is Tree:
+        if spec.forecasters[name].kind == "tree":
             tree = cast(Tree, run.model(name, run.folds[-1]).forecaster)
             rules[name] = export_text(
                 tree.estimator_,
                 feature_names=[
                     f"signed_log({f})" if f in tree.spec.signed_log else f for f in tree.kept_features
                 ],
-                class_names=[spec.label.classes[number] for number in tree.classes_],
+                class_names=[spec.label.classes[number] for number in tree.classes_] if spec.event else None,
                 decimals=4,
             )
     return rules

@@ -17,6 +17,7 @@ from forwardcheck.research.runs import Run
 from forwardcheck.research.sample import sample_metrics
 from forwardcheck.research.significance import Ranking, fold_scores, mcnemar_tests, rank_forecasters
 from forwardcheck.research.tables import stacked
+from forwardcheck.specs.measures import is_loss
 
 HELD_OUT = "all"  # the scope of the published figures that only the daily run can test
 CONSTANT_TYPES = {
@@ -44,7 +45,8 @@ class Study:
 
     @cached_property
     def ranking(self) -> Ranking | None:
-        return rank_forecasters(fold_scores(self.runs[0]))
+        scores = fold_scores(self.runs[0])
+        return rank_forecasters(-scores if is_loss(self.dataset.spec.study.metric) else scores)
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
@@ -81,7 +83,9 @@ class Study:
             for run in self.runs:
                 found = run.assessment
                 if name in found.spec.claims:
-                    differences = daily_differences(spec, claim, found.forecasts, found.books)
+                    differences = daily_differences(
+                        spec, claim, found.forecasts, found.books, modules=found.modules
+                    )
                     constants = claim_constants(differences)
                     if constants or (np.isnan(row[3]) and len(differences) > row[2]):
                         row = (name, run.name, len(differences), *(constants or (np.nan, np.nan)))

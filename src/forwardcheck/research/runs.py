@@ -15,7 +15,7 @@ from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.evaluation.ranking import top_share
 from forwardcheck.research.plan import FOLDS
 from forwardcheck.research.tables import metric_rows, stacked
-from forwardcheck.specs.schema import ForwardVolatilitySpec, Spec
+from forwardcheck.specs.schema import Spec
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,13 @@ class Run:
         spec = _as_studied(spec, with_books=name != FOLDS)
         if name == FOLDS:
             scopes = {f"fold_{number}": served_days(dataset, fold) for number, fold in enumerate(folds, 1)}
-        forecasts = with_outcomes(spec, panel, join([rows for _, rows in walked]))
+        forecasts = with_outcomes(spec, panel, join([rows for _, rows in walked]), dataset.modules)
         return cls(
-            name, dataset, folds, [fit for fit, _ in walked], Assessment(spec, panel, forecasts, scopes)
+            name,
+            dataset,
+            folds,
+            [fit for fit, _ in walked],
+            Assessment(spec, panel, forecasts, scopes, dataset.modules),
         )
 
     def model(self, name: str, fold: Fold) -> Model:
@@ -56,7 +60,7 @@ class Run:
 
     def _volatility_after_top_decile(self) -> pd.DataFrame:
         found = {}
-        if isinstance(self.dataset.spec.label, ForwardVolatilitySpec):
+        if self.dataset.spec.label.kind == "forward_volatility":
             for name, tally in self.assessment.tallies.items():
                 realised = self.assessment.shared[name].dropna(subset="outcome")["realised"].to_numpy(float)
                 if rows := len(realised):

@@ -5,7 +5,7 @@ import pandas as pd
 
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.research.tables import metric_rows
-from forwardcheck.specs.schema import NextDayStateSpec
+from forwardcheck.specs.labels import NextDayStateSpec
 
 TRAINING = "training"
 
@@ -27,8 +27,8 @@ def sample_metrics(dataset: Dataset) -> pd.DataFrame:
     for kind, cells in kinds.items():
         rows = dataset.rows(span, cells, thresholds)
         y = dataset.label.classify(dataset.outcomes[rows.day, rows.column], rows.thresholds)
-        shares = np.bincount(y, minlength=rows.classes) / (len(y) or np.nan)
         found[kind] = {"rows": len(y), "names": len(np.unique(rows.column))} | {
-            f"{name}_share": share for name, share in zip(spec.label.classes, shares, strict=True)
+            f"{name}_share": np.sum(y == number) / (len(y) or np.nan)
+            for number, name in enumerate(spec.label.classes)
         }
     return metric_rows(TRAINING, found)

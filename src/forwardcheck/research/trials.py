@@ -72,7 +72,9 @@ def trial_metrics(
     """`made` holds the trials' forecasts by scope. Beside them goes `base`, on the same days."""
     spec, panel = base.dataset.spec, base.dataset.panel
     given = _among(panel, base.dataset.scorable, base.assessment.forecasts)
-    judged = {scope: with_outcomes(spec, panel, join(parts)) for scope, parts in made.items()}
+    judged = {
+        scope: with_outcomes(spec, panel, join(parts), base.dataset.modules) for scope, parts in made.items()
+    }
     names = {name for rows in judged.values() for name in rows["forecaster"].cat.categories}
     reference = given[given["forecaster"].isin(names) & (given["date"] >= folds[0].first)]
     table = stacked(

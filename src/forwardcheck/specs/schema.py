@@ -2,15 +2,17 @@
 
 import json
 from datetime import date, timedelta
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, ValidationInfo, field_validator, model_validator
 
 from forwardcheck.cache import sha256
 from forwardcheck.specs.book_ids import BENCHMARK, MATCHED, book_id, equal_weight_id
 from forwardcheck.specs.books import BookSpec, CostSpec
 from forwardcheck.specs.claims import ClaimSpec
 from forwardcheck.specs.fields import Name, Part, Share, Ticker
+from forwardcheck.specs.labels import LabelSpec, QuantitySpec
+from forwardcheck.specs.measures import AGAINST_ZERO, ClassMetric, NumberMeasure
 
 SUBMITTED = "submitted"
 
@@ -21,40 +23,6 @@ class UniverseSpec(Part):
     tickers: tuple[Ticker, ...] = ()
     top: PositiveInt | None = None
     instrument_type: str | None = None
-
-
-class NextDayStateSpec(Part):
-    kind: Literal["next_day_state"]
-    deviations: float = 2.0
-    range_quantile: Share = 0.75
-    min_rows: PositiveInt = 30
-    flagged_move: float = 0.2
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return "normal", "high_vol", "crash"
-
-    @property
-    def horizon(self) -> int:
-        return 1
-
-
-class ForwardVolatilitySpec(Part):
-    kind: Literal["forward_volatility"]
-    horizon: int = Field(ge=2)
-    classes: tuple[Name, ...] = Field(min_length=2)
-    quantiles: tuple[Share, ...] = ()  # empty: classes of equal size
-    log_returns: bool = False
-
-    @model_validator(mode="after")
-    def _one_quantile_between_classes(self) -> Self:
-        rising = list(self.quantiles) == sorted(set(self.quantiles))
-        if self.quantiles and not (rising and len(self.quantiles) == len(self.classes) - 1):
-            raise ValueError("give one rising quantile between each two classes")
-        return self
-
-
-LabelSpec = NextDayStateSpec | ForwardVolatilitySpec
 
 
 class RefitSpec(Part):
@@ -97,9 +65,7 @@ class StudySpec(Part):
     embargo: int = Field(0, ge=0)  # trading days left out besides the purge of the label's horizon
     cross_validate: bool = True
     walk_from: date | None = None  # also rehearse the forward procedure, books included, from this day
-    metric: Literal["average_precision", "roc_auc", "brier_skill", "macro_f1", "accuracy"] = (
-        "average_precision"
-    )
+    metric: ClassMetric | NumberMeasure = "average_precision"  # for a number: its usual measure
     # Probes. They run on the last `probe_folds` expanding folds, and each list names forecasters.
     probe_folds: PositiveInt | None = None  # None: all
     ablations: dict[Name, Annotated[tuple[str, ...], Field(min_length=1)]] = {}  # the features dropped
@@ -134,14 +100,38 @@ class Spec(Part):
     features: tuple[str, ...] = ()
     gate_quantile: Share | None = None  # of out-of-fold training scores; a score above it is an alert
     universe: UniverseSpec = UniverseSpec()
-    label: LabelSpec = Field(discriminator="kind")
+    label: LabelSpec
     refit: RefitSpec = RefitSpec()
-    study: StudySpec = StudySpec()
+    study: StudySpec = Field(StudySpec(), validate_default=True)
     forecasters: dict[Name, ForecasterSpec] = Field(min_length=1)
     books: dict[Name, BookSpec] = {}
     costs: CostSpec = CostSpec()
     claims: dict[Name, ClaimSpec] = {}
     published: tuple[PublishedSpec, ...] = ()
+
+    @field_validator("study")
+    @classmethod
+    def _metric_suits_the_label(cls, study: StudySpec, info: ValidationInfo) -> StudySpec:
+        if (label := info.data.get("label")) is None:
+            return study
+        suited = get_args(ClassMetric) if label.classes else label.measures
+        if study.metric == StudySpec().metric:
+            return study.model_copy(update={"metric": suited[0]})
+        if study.metric not in suited:
+            raise ValueError(f"{study.metric} cannot judge this label. Use one of: {', '.join(suited)}")
+        return study
+
+    @model_validator(mode="after")
+    def _claims_can_be_measured(self) -> Self:
+        for name, claim in self.claims.items():
+            if not (claim.of_books or ":" in claim.measure or claim.measure in self.label.measures):
+                suited = ", ".join(self.label.measures)
+                raise ValueError(
+                    f"claims.{name}: {claim.measure} cannot judge this label. Use one of: {suited}"
+                )
+            if claim.against is None and claim.measure not in AGAINST_ZERO:
+                raise ValueError(f"claims.{name} needs `against`: {claim.measure} means nothing beside zero")
+        return self
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
@@ -192,8 +182,13 @@ class Spec(Part):
 
     @property
     def event(self) -> str:
-        """The class that scores rank by: the last, which is the riskiest."""
-        return self.label.classes[-1]
+        """The class that scores rank by: the last, which is the riskiest. A number has none."""
+        return self.label.classes[-1] if self.label.classes else ""
+
+    @property
+    def number(self) -> QuantitySpec | None:
+        """The label, if it is forecast as a number and not as classes."""
+        return self.label if isinstance(self.label, QuantitySpec) and not self.label.classes else None
 
     @property
     def holds_a_class(self) -> bool:
