@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.books import REGIMES, book_metrics, defence_test, market_regime, run_books
+from forwardcheck.books.grades import GRADES
 from forwardcheck.evaluation.bootstrap import Figure
 from forwardcheck.evaluation.scoring import coverage, forecast_metrics, metric_table
-from forwardcheck.evaluation.sharing import GRADES, shared_rows
+from forwardcheck.evaluation.sharing import shared_rows
 from forwardcheck.evaluation.tally import Tally
 from forwardcheck.evaluation.verdicts import judge
 from forwardcheck.market.panel import Panel
@@ -45,12 +46,13 @@ class Assessment:
 
     @cached_property
     def books(self) -> pd.DataFrame:
-        return run_books(self.spec, self.panel, self.forecasts)
+        return run_books(self.spec, self.panel, self.forecasts, self.modules)
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
         tables = [table for name in self.by_forecaster for table in self._metrics_of(name)]
-        table = pd.concat([*tables, book_metrics(self.spec, self.panel, self.books)], ignore_index=True)
+        tables.append(book_metrics(self.spec, self.panel, self.books, by_grade="grade" in self.forecasts))
+        table = pd.concat(tables, ignore_index=True)
         table.insert(0, "spec", self.spec.name)
         return table
 

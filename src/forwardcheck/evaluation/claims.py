@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.books import at_equal_exposure, side_by_side
+from forwardcheck.books.grades import GRADES as GRADES
+from forwardcheck.books.grades import grade_ranks, shared_grades
 from forwardcheck.evaluation.daily import daily_measure
 from forwardcheck.evaluation.sequence import Constants, long_run_variance
-from forwardcheck.evaluation.sharing import GRADES as GRADES
-from forwardcheck.evaluation.sharing import grade_ranks, shared_rows
+from forwardcheck.evaluation.sharing import shared_rows
 from forwardcheck.evaluation.tally import Tally
 from forwardcheck.specs.claims import ClaimSpec
 from forwardcheck.specs.measures import is_loss
@@ -33,17 +34,16 @@ def daily_values(
     A claim with no `against` is against zero. Average precision has no daily value: all NaN.
     """
     if claim.of_books:
-        values, rank = _of_books(claim, books)
+        values, grades = _of_books(claim, books), shared_grades(books, claim.subject, claim.against)
     else:
         sides = _shared_sides(claim, forecasts, live_only)
         measured = {side: daily_measure(spec, claim.measure, rows, modules) for side, rows in sides.items()}
         values = pd.concat(measured, axis=1, join="inner")
-        rank = _daily_ranks(sides["subject"], "min")
+        grades = _best_grades(sides["subject"])
     if claim.against is None:
         values["against"] = 0.0
     better, worse = ("against", "subject") if is_loss(claim.measure) else ("subject", "against")
-    grade = np.array(GRADES)[rank.loc[values.index].to_numpy(int)]
-    values = values.assign(difference=values[better] - values[worse], grade=grade)
+    values = values.assign(difference=values[better] - values[worse], grade=grades.loc[values.index])
     return values[values["grade"] == "live"] if live_only else values
 
 
@@ -83,15 +83,13 @@ def _shared_sides(claim: ClaimSpec, forecasts: pd.DataFrame, live_only: bool) ->
     return {side: rows[rows["grade"] == "live"] if live_only else rows for side, rows in sides.items()}
 
 
-def _of_books(claim: ClaimSpec, books: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
-    """The two books' values, and the worse of their grades."""
+def _of_books(claim: ClaimSpec, books: pd.DataFrame) -> pd.DataFrame:
     against = claim.against or claim.subject
     if claim.measure == "variance":
-        values = at_equal_exposure(books, claim.subject, against) ** 2
-    else:
-        values = side_by_side(books, claim.subject, against)
-    return values, _daily_ranks(books[books["book"].isin([claim.subject, against])], "max")
+        return at_equal_exposure(books, claim.subject, against) ** 2
+    return side_by_side(books, claim.subject, against)
 
 
-def _daily_ranks(rows: pd.DataFrame, how: str) -> pd.Series:
-    return pd.Series(grade_ranks(rows)).groupby(rows["date"].to_numpy()).agg(how)
+def _best_grades(rows: pd.DataFrame) -> pd.Series:
+    best = pd.Series(grade_ranks(rows), rows["date"]).groupby(level=0).min()
+    return pd.Series(np.array(GRADES)[best], best.index)

@@ -8,9 +8,9 @@ import pandas as pd
 
 from forwardcheck import plugins
 from forwardcheck.arrays import Floats, Mask
+from forwardcheck.books.ranks import top_share
 from forwardcheck.errors import SpecError
 from forwardcheck.evaluation import losses
-from forwardcheck.evaluation.ranking import top_share
 from forwardcheck.market.panel import YEAR
 from forwardcheck.specs.labels import QuantitySpec
 from forwardcheck.specs.schema import Spec

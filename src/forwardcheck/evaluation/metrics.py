@@ -8,8 +8,8 @@ import pandas as pd
 from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.books import alerts
 from forwardcheck.books.performance import METRIC_TYPES
+from forwardcheck.books.ranks import top_share
 from forwardcheck.evaluation.bootstrap import Figure, day_weights, interval, pooled_mean
-from forwardcheck.evaluation.ranking import top_share
 from forwardcheck.evaluation.tally import Tally
 from forwardcheck.forecasters import is_probabilistic
 from forwardcheck.market.panel import Grid

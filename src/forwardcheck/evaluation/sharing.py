@@ -6,17 +6,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from forwardcheck.arrays import Integers
-
-GRADES = ("live", "late", "backfill")  # best first
-
-
-def grade_ranks(rows: pd.DataFrame) -> Integers:
-    """Each row's position in GRADES. A study's rows have no grade, and are all backfill."""
-    if "grade" not in rows:
-        return np.full(len(rows), GRADES.index("backfill"), np.int8)
-    codes, names = pd.factorize(rows["grade"])
-    return np.asarray(np.array([GRADES.index(name) for name in names], np.int8)[codes])
+from forwardcheck.books.grades import GRADES, grade_ranks
 
 
 def shared_rows(by_forecaster: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:

@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from forwardcheck import plugins
-from forwardcheck.errors import SpecError, describe
+from forwardcheck.errors import InputError, SpecError, describe
 from forwardcheck.forecasters.base import Forecaster
 from forwardcheck.forecasters.numbers import NumberForecaster
 from forwardcheck.specs.labels import family
@@ -63,7 +63,14 @@ def kind_of(kind: str, modules: Collection[str] = (), of_numbers: bool = False) 
 
 def _imported(path: str) -> type[Forecaster]:
     module, name = path.split(".")
-    found: type[Forecaster] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    try:
+        found: type[Forecaster] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    except ValueError as error:  # an XGBoostError, whose class cannot be imported while XGBoost does not load
+        if "libomp" not in str(error):
+            raise
+        raise InputError(
+            "XGBoost cannot load OpenMP. On macOS run `brew install libomp`; on Linux install libgomp."
+        ) from None
     return found
 
 

@@ -8,18 +8,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
-from threadpoolctl import ThreadpoolController
 
 from forwardcheck.arrays import Floats, Integers
-from forwardcheck.forecasters.tabular import Estimator
-
-FEW_ROWS = 50_000
-POOLS = ThreadpoolController()  # finding the loaded libraries takes longer than a small forecast
-
-
-def threads_for(x: Floats) -> Any:
-    """On few rows threads only wait for each other, and on a busy machine for many times the work."""
-    return POOLS.limit(limits=1 if len(x) < FEW_ROWS else None, user_api="openmp")
+from forwardcheck.forecasters.tabular import Estimator, threads_for
 
 
 class Boosting(Estimator):

@@ -11,10 +11,9 @@ from sklearn.tree import DecisionTreeRegressor
 
 from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import Rows
-from forwardcheck.forecasters.estimators import threads_for
 from forwardcheck.forecasters.numbers import NumberForecaster, asked, outcomes_of, summary
 from forwardcheck.forecasters.preparation import Prepared, prepare
-from forwardcheck.forecasters.tabular import AnyParams, seeded
+from forwardcheck.forecasters.tabular import AnyParams, seeded, threads_for
 
 LEARNING_SHARE = 0.75
 LEAST_SCALE = 0.1  # of the usual one: a line can forecast a size of zero or less

@@ -6,10 +6,19 @@ import numpy as np
 import pandas as pd
 from pydantic import ConfigDict
 from sklearn.pipeline import Pipeline
+from threadpoolctl import ThreadpoolController
 
 from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import Forecaster, Rows
 from forwardcheck.forecasters.preparation import Prepared, class_weights, prepare
+
+FEW_ROWS = 50_000
+POOLS = ThreadpoolController()  # finding the loaded libraries takes longer than a small forecast
+
+
+def threads_for(x: Floats) -> Any:
+    """On few rows threads only wait for each other, and on a busy machine for many times the work."""
+    return POOLS.limit(limits=1 if len(x) < FEW_ROWS else None, user_api="openmp")
 
 
 class Tabular(Prepared):

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import pandas as pd
 
+from forwardcheck.books.ranks import top_share
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.fitting import Fit
 from forwardcheck.engine.forecasting import join, with_outcomes
 from forwardcheck.engine.model import Model
 from forwardcheck.engine.schedule import Fold
 from forwardcheck.evaluation.assessment import Assessment
-from forwardcheck.evaluation.ranking import top_share
 from forwardcheck.research.plan import FOLDS
 from forwardcheck.research.tables import metric_rows, stacked
 from forwardcheck.specs.schema import Spec
