@@ -107,7 +107,8 @@ def test_a_switch_that_cannot_follow_its_rule_is_refused(spec, message):
 def test_severity_is_scored_on_resolved_rows_of_the_forecasters_that_give_it():
     spec = switched()
     rows = forecasts_of(spec)
-    metrics = Assessment(spec, market().panel("SPY"), rows).metrics
+    assessment = Assessment(spec, market().panel("SPY"), rows)
+    metrics, rows = assessment.metrics, pd.concat(assessment.shared.values())
     found = metrics[(metrics["scope"] == "all") & metrics["metric"].str.startswith("severity")]
     own = rows[rows["forecaster"] == "model"]
     known = own.dropna(subset="realised")
