@@ -19,6 +19,7 @@ class Listing:
     market_caps: pd.DataFrame | None = None  # date, ticker, market_cap
     sectors: pd.DataFrame | None = None  # ticker, sector, instrument_type (either may be empty)
     as_of: pd.Timestamp | None = None  # the last membership change known, if the list can go stale
+    series: pd.DataFrame | None = None  # name, date, ticker (empty if for all), value
 
 
 @dataclass(frozen=True)
