@@ -84,6 +84,7 @@ def test_the_switch_follows_the_stored_scores_even_when_only_they_change(tmp_pat
     for shrinkage in (0, 3):
         spec = switched(params={"shrinkage": shrinkage})
         score = forecasts_of(spec, tmp_path).pivot(index=["date", "ticker"], columns="forecaster")["score"]
+        score = score.dropna()  # the switch waits for the inputs of both
         rule = (score["model"] >= 0.8) | ((score["model"] >= 0.4) & (score["odd"] >= 0.7))
         pd.testing.assert_series_equal(score["off"] == 1, rule, check_names=False)
         verdicts.append(rule)
