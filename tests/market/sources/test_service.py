@@ -117,6 +117,23 @@ def test_a_pull_resumed_days_later_equals_a_fresh_one_across_a_split_and_a_divid
     pd.testing.assert_frame_equal(resumed, service.source().bars(later))
 
 
+def test_a_first_pull_finishes_under_a_daily_quota_on_the_day_that_all_names_reach(service, members, watch):
+    members(service, 7)
+    service.today = pd.Timestamp.max
+    service.bars["M000"] = traded(CLOSES | {"2024-02-02": 47.5}, split={"2024-02-02": 2})
+    whole = service.source().bars(FIRST)
+    service.asked.clear()
+    interrupt(service, FIRST, after=3)
+    service.limits = {3: 5000}
+    with pytest.raises(SourceError, match="rate limit"):
+        service.source().bars(replace(FIRST, end=pd.Timestamp("2024-02-01")))
+    watch.sleep(5000)
+    service.limits = {len(service.asked) + 1: 5000}
+    delivery = service.source().deliver(replace(FIRST, end=pd.Timestamp("2024-02-02")))
+    pd.testing.assert_frame_equal(delivery.bars, whole)
+    assert delivery.notes.empty
+
+
 @pytest.mark.parametrize("stored", [[], ["M000", "M001"]])
 def test_a_later_try_sees_a_corrected_bar(service, members, stored):
     members(service, 2)

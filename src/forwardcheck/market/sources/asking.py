@@ -19,6 +19,10 @@ class Answers:
     failures: dict[str, str] = field(default_factory=dict)  # a ticker -> why it has no history
     stopped: str | None = None  # why the vendor was given up, if it was
 
+    @property
+    def lacking(self) -> list[str]:
+        return [ticker for ticker in self.failures if ticker not in self.histories]
+
 
 class Asker:
     def __init__(

@@ -41,7 +41,7 @@ class Histories:
 
     def _topped_up(self, ticker: str, kept: Kept) -> pd.DataFrame | None:
         """None if a split or dividend has since made the vendor restate the kept days."""
-        old = kept.history[kept.history["date"] <= kept.end]
+        old = kept.final()
         if pd.isna(last := last_priced(old)):
             return None
         new = self._vendor.history(ticker, last - OVERLAP)

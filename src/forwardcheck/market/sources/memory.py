@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from forwardcheck import clock
@@ -18,6 +19,12 @@ RECHECK = pd.Timedelta(days=180)  # after this, a symbol that had ended is asked
 class Kept:
     history: pd.DataFrame
     end: pd.Timestamp  # its bars are final through this day
+
+    def final(self) -> pd.DataFrame:
+        """Later days lose their prices, and keep the splits that earlier prices were restated for."""
+        history = self.history.copy()
+        history.loc[history["date"] > self.end, history.columns.difference(["date", "split"])] = np.nan
+        return history[(history["date"] <= self.end) | ~history["split"].isin([0, 1])]
 
 
 class Unfinished:

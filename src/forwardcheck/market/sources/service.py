@@ -66,6 +66,7 @@ class Pull:
         self._source, self._vendor, self._request = source, source.vendor, request
         service = f"{source.kind} {source.vendor.address}"
         self._unfinished = Unfinished(source.cache, service, request)
+        self._histories = Histories(source.vendor, request, self._unfinished)
         self._ended = Ended(source.cache, service, request)
         self._named = [ticker for ticker in request.tickers if ticker not in request.skipped]
         left = source.index.left if request.members else pd.Series(dtype="datetime64[us]")
@@ -75,22 +76,23 @@ class Pull:
         self._long_gone = set(self._former.index[self._former < request.end - LONG_GONE])
 
     def run(self) -> Delivery:
+        request = self._request
         stale = self._flag_stale_membership()
         wanted = self._wanted()
-        is_first = sum(ticker in self._request.stored for ticker in wanted) < len(wanted) / 2
+        is_first = sum(ticker in request.stored for ticker in wanted) < len(wanted) / 2
         answers = self._ask(wanted, is_first)
+        end = self._make_do_with_kept(answers, is_first)
         self._require_enough(answers, is_first)
         histories = {ticker: self._own(ticker, history) for ticker, history in answers.histories.items()}
-        last_bars = pd.Series(
-            {ticker: last_priced(bars) for ticker, bars in histories.items()}, dtype="M8[us]"
-        )
+        last_bars = pd.Series({name: last_priced(bars) for name, bars in histories.items()}, dtype="M8[us]")
         self._require_members(last_bars)
 
-        bars = self._joined(histories)
+        bars = self._joined(histories, end)
         self._remember_ended(last_bars)
-        if not self._request.for_study:
-            self._unfinished.forget(ticker for ticker in wanted if ticker not in self._request.stored)
-        silent = silences(self._vendor, self._source.index, self._request, last_bars, answers.failures)
+        if not request.for_study:
+            self._unfinished.forget(ticker for ticker in wanted if ticker not in request.stored)
+        reached = last_bars.clip(upper=end)
+        silent = silences(self._vendor, self._source.index, request, reached, answers.failures)
         return Delivery(bars, pd.concat([stale, silent], ignore_index=True))
 
     def _flag_stale_membership(self) -> pd.DataFrame:
@@ -119,7 +121,7 @@ class Pull:
         return list(dict.fromkeys([*named, *furthest_behind, *former]))
 
     def _ask(self, wanted: Sequence[str], is_first: bool) -> Answers:
-        histories, pace = Histories(self._vendor, self._request, self._unfinished), self._source.pace
+        histories, pace = self._histories, self._source.pace
         kept = {ticker: found for ticker in wanted if (found := histories.kept(ticker))}
         enough = {
             ticker: found.history
@@ -136,8 +138,25 @@ class Pull:
         answers.histories.update(enough)
         return answers
 
+    def _make_do_with_kept(self, answers: Answers, is_first: bool) -> pd.Timestamp:
+        """Once a pull lacks only the latest days, it ends on the last day that all its histories reach.
+
+        Under a daily quota, the next day's top-ups would otherwise keep a first pull from ever finishing.
+        """
+        end = self._request.end
+        lacking = {ticker: self._histories.kept(ticker) for ticker in answers.lacking}
+        older = {ticker: kept for ticker, kept in lacking.items() if kept}
+        if self._request.for_study or not older or (answers.stopped and len(older) < len(lacking)):
+            return end
+        answers.histories.update({ticker: kept.final() for ticker, kept in older.items()})
+        if not is_first or len(older) <= FEW * len(answers.histories):
+            return end
+        reached = min(end, *(kept.end for kept in older.values()))
+        log.warning("%s stopped answering, so bars end on %s. Run again", self._vendor.name, reached.date())
+        return reached
+
     def _require_enough(self, answers: Answers, is_first: bool) -> None:
-        failed = [ticker for ticker in answers.failures if ticker not in answers.histories]
+        failed = answers.lacking
         total = len(failed) + len(answers.histories)
         if is_first:
             too_many = answers.stopped or len(failed) > max(1, FEW * total) or not answers.histories
@@ -168,13 +187,13 @@ class Pull:
         reused = self._source.index.is_another_company(ticker, history["date"].min(), last_priced(history))
         return no_history() if reused else history
 
-    def _joined(self, histories: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    def _joined(self, histories: dict[str, pd.DataFrame], end: pd.Timestamp) -> pd.DataFrame:
         """Cut last, because as-traded prices need every split up to today."""
         parts = {ticker: histories[ticker] for ticker in sorted(histories) if len(histories[ticker])}
         bars = pd.concat(parts or {"": no_history()}, names=["ticker"]).reset_index("ticker")
         bars = bars.astype({"ticker": "str"}).assign(as_traded=float(self._vendor.as_traded))
         bars = apply_actions(bars.reset_index(drop=True))
-        return bars[bars["date"] <= self._request.end].reset_index(drop=True)
+        return bars[bars["date"] <= end].reset_index(drop=True)
 
     def _remember_ended(self, last_bars: pd.Series) -> None:
         stored = pd.Series(self._request.stored, dtype="M8[us]")
