@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import brentq
 
 from forwardcheck.arrays import Floats
+from forwardcheck.evaluation.ladder import ALPHA
 
-ALPHA = 0.05
 BLOCK = 63  # days summed, to take in correlation that lasts for months
 PRIOR_DAYS = 100
 MIN_DAYS = 126
@@ -34,21 +34,21 @@ class Intervals(NamedTuple):
     high: Floats
 
 
-def long_run_variance(differences: Floats) -> Floats:
+def long_run_variance(differences: Floats, block: int = BLOCK) -> Floats:
     """As known on each day, from all overlapping block sums. NaN until there is more than one block."""
     variance = np.full(len(differences), np.nan)
-    if len(differences) > BLOCK:
+    if len(differences) > block:
         sums = np.cumsum(np.append(0.0, differences - differences[0]))  # shifted, so that squares keep digits
-        blocks, n = sums[BLOCK:] - sums[:-BLOCK], np.arange(BLOCK, len(sums))
-        expected = BLOCK * sums[BLOCK:] / n
-        spread = _running_mean(blocks**2) - 2 * expected * _running_mean(blocks) + expected**2
-        variance[BLOCK:] = n[1:] / (n[1:] - BLOCK) * np.maximum(spread[1:], 0) / BLOCK
+        blocks, n = sums[block:] - sums[:-block], np.arange(block, len(sums))
+        expected = block * sums[block:] / n
+        spread = running_mean(blocks**2) - 2 * expected * running_mean(blocks) + expected**2
+        variance[block:] = n[1:] / (n[1:] - block) * np.maximum(spread[1:], 0) / block
     return variance
 
 
 def confidence_sequence(differences: Floats, constants: Constants | None) -> Intervals:
     """Unbounded before MIN_DAYS. Without constants there is an estimate but no interval."""
-    estimate, n = _running_mean(differences), np.arange(1.0, len(differences) + 1)
+    estimate, n = running_mean(differences), np.arange(1.0, len(differences) + 1)
     if constants is None:
         return Intervals(estimate, estimate * np.nan, estimate * np.nan)
     variance = np.fmax(long_run_variance(differences), constants.variance)
@@ -74,14 +74,34 @@ def days_needed(differences: Floats, constants: Constants) -> float:
     return float(total - len(differences))
 
 
-def _running_mean(values: Floats) -> Floats:
+def long_run_level(differences: Floats, constants: Constants) -> float:
+    """The least error rate at which the last interval clears zero."""
+    if len(differences) < MIN_DAYS:
+        return 1.0
+    effect = differences.mean()
+    variance = max(long_run_variance(differences)[-1], constants.variance)
+    error = _widening(-np.sign(effect) * constants.skewness) * math.sqrt(variance / len(differences))
+    return boundary_level(len(differences), float(abs(effect) / error))
+
+
+def running_mean(values: Floats) -> Floats:
     return np.cumsum(values) / np.arange(1, len(values) + 1)
 
 
-def _radius(n: Floats, variance: Floats) -> Floats:
+def boundary(n: Floats) -> Floats:
+    """The standard errors that a mean of n days must clear if it is read daily. One look would need 1.96."""
     padded = n + PRIOR_DAYS
-    radius: Floats = np.sqrt(variance * padded * np.log(padded / (PRIOR_DAYS * ALPHA**2))) / n
-    return radius
+    return np.asarray(np.sqrt(padded / n * np.log(padded / (PRIOR_DAYS * ALPHA**2))))
+
+
+def boundary_level(n: int, errors: float) -> float:
+    """The ALPHA at which the boundary would lie at `errors` on day n."""
+    padded = n + PRIOR_DAYS
+    return min(math.sqrt(padded / PRIOR_DAYS) * math.exp(-errors * errors * n / (2 * padded)), 1.0)
+
+
+def _radius(n: Floats, variance: Floats) -> Floats:
+    return np.asarray(boundary(n) * np.sqrt(variance / n))
 
 
 def _widening(skewness: float) -> float:
