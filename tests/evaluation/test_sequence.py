@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from benchmarks import verdicts as simulation
-from forwardcheck.evaluation.sequence import Constants, confidence_sequence, days_needed
+from benchmarks import nulls, rates
+from forwardcheck.evaluation.sequence import Constants, confidence_sequence, days_needed, long_run_level
 
 DIFFERENCES = 1000 + np.random.default_rng(0).standard_t(4, 400)
 
@@ -35,19 +35,26 @@ def test_days_needed_is_when_a_steady_effect_is_settled(effect):
     assert 50 + days_needed(steady[:50], constants) == 1 + np.argmax((low > 0) | (high < 0))
 
 
+@pytest.mark.parametrize("end", ["low", "high"])
+def test_the_level_is_five_percent_where_the_interval_just_touches_zero(end):
+    constants = Constants(3, -1)
+    touching = DIFFERENCES - getattr(confidence_sequence(DIFFERENCES, constants), end)[-1]
+    assert long_run_level(touching, constants) == pytest.approx(0.05)
+
+
 def test_no_number_of_days_settles_no_effect():
     assert np.isnan(days_needed(np.zeros(200), Constants(1, 0)))
 
 
-@pytest.mark.parametrize("horizon", simulation.HORIZONS)
-@pytest.mark.parametrize("null", [simulation.returns, simulation.brier, simulation.variance])
+@pytest.mark.parametrize("horizon", [1, 5, 21])
+@pytest.mark.parametrize("null", [nulls.returns, nulls.brier, nulls.variance])
 def test_read_daily_it_rarely_errs_and_finds_a_planted_edge(null, horizon):
-    figures = simulation.measure(null, horizon, paths=400)
+    figures = rates.long_run(null, horizon, paths=400)
     assert figures["false"] <= 0.05 < 0.3 < figures["naive_false"]
     assert figures["power_6"] > 0.8
 
 
 def test_a_five_percent_test_read_daily_errs_even_on_independent_days():
-    figures = simulation.measure(simulation.independent, 1, paths=400)
+    figures = rates.long_run(nulls.independent, 1, paths=400)
     assert figures["naive_false"] == pytest.approx(0.4, abs=0.08)
     assert figures["false"] <= 0.05

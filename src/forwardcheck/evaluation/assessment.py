@@ -13,7 +13,7 @@ from forwardcheck.evaluation.bootstrap import Figure
 from forwardcheck.evaluation.scoring import coverage, forecast_metrics, metric_table
 from forwardcheck.evaluation.sharing import shared_rows
 from forwardcheck.evaluation.tally import Tally
-from forwardcheck.evaluation.verdicts import judge
+from forwardcheck.evaluation.verdicts import weigh_claims
 from forwardcheck.market.panel import Panel
 from forwardcheck.specs.schema import Spec
 
@@ -88,13 +88,13 @@ class Assessment:
         return defence_test(self.spec, self.panel, self.books)
 
     @cached_property
-    def _judged(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        return judge(self.spec, self.forecasts, self.books, self.modules)
+    def _weighed(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return weigh_claims(self.spec, self.panel.days, self.forecasts, self.books, self.modules)
 
     @property
     def paths(self) -> pd.DataFrame:
-        return self._judged[1]
+        return self._weighed[1]
 
     @property
     def verdicts(self) -> pd.DataFrame:
-        return self._judged[0]
+        return self._weighed[0]

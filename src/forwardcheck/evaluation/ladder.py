@@ -22,7 +22,7 @@ SO_FAR_CAME_LATER = (
 Row = Mapping[str, Any]
 Side = Literal["better", "worse", "unclear"]
 Question = Literal["so_far", "long_run", "review", "none"]
-LONG_RUN_SIDES: dict[str, Side] = {"supported": "better", "contradicted": "worse"}
+VERDICTS: dict[Side, str] = {"better": "supported", "worse": "contradicted", "unclear": "undecided"}
 ENDINGS = {"so_far": " so far", "long_run": ", and likely to last", "review": " at its review"}
 
 
@@ -57,8 +57,8 @@ class Standing:
         return side + ENDINGS[self.question]
 
 
-def side_of(low: float, high: float, margin: float) -> Side:
-    return "better" if low > -margin else "worse" if high < -margin else "unclear"
+def side_of(low: float, high: float, bar: float) -> Side:
+    return "better" if low > bar else "worse" if high < bar else "unclear"
 
 
 def standing(row: Row, claims: int = 1) -> Standing:
@@ -67,19 +67,21 @@ def standing(row: Row, claims: int = 1) -> Standing:
     With `claims`, the rung that is left when that many claims share the error rate between them.
     """
 
-    def answer(question: Question, side: Side, prefix: str, estimate: str = "estimate") -> Standing:
+    margin = float(row["margin"])
+
+    def answer(question: Question, prefix: str, estimate: str = "estimate") -> Standing:
         low, high, level = (float(row[prefix + name]) for name in ("low", "high", "level"))
         survives = claims == 1 or level * claims <= ALPHA
-        side = side if survives else "unclear"
-        return Standing(question, side, float(row[estimate]), low, high, float(row["margin"]), level)
+        side = side_of(low, high, -margin) if survives else "unclear"
+        return Standing(question, side, float(row[estimate]), low, high, margin, level)
 
     if row["review"] not in ("", "pending"):
-        return answer("review", row["review"], "review_", "review_estimate")
+        return answer("review", "review_", "review_estimate")
     if not row["so_far"]:
         low, high = float(row["sample_low"]), float(row["sample_high"])
-        return Standing("none", "unclear", float(row["estimate"]), low, high, float(row["margin"]), math.nan)
-    lasting = answer("long_run", LONG_RUN_SIDES.get(row["verdict"], "unclear"), "")
-    return lasting if lasting.is_decided else answer("so_far", row["so_far"], "so_far_")
+        return Standing("none", "unclear", float(row["estimate"]), low, high, margin, math.nan)
+    lasting = answer("long_run", "")
+    return lasting if lasting.is_decided else answer("so_far", "so_far_")
 
 
 def outlook(row: Row) -> str:

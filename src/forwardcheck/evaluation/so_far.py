@@ -64,30 +64,41 @@ class SoFar:
     def days(self) -> int:
         return len(self.estimate)
 
+    @property
+    def is_early(self) -> bool:
+        return self.days < first_reading(self.horizon)
+
     def read_daily(self) -> Intervals:
         """Each day's interval. All of them hold at once, so it is safe to stop at any."""
-        return self._intervals(self._daily_multiple(self._counts))
+        early = self._counts < first_reading(self.horizon)
+        scale = self._daily_multiple(self._counts) / np.sqrt(self._counts)
+        low = np.where(early, -np.inf, self.estimate - scale * self.below)
+        high = np.where(early, np.inf, self.estimate + scale * self.above)
+        return Intervals(self.estimate, low, high)
 
-    def read_once(self) -> Intervals:
-        """Narrower intervals, of which only one, on a day fixed in advance, may be read."""
-        return self._intervals(stdtrit(self._freedom(self._counts), 1 - ALPHA / 2))
+    def read_once(self) -> tuple[float, float]:
+        """A narrower interval for the last day. It holds only if that day was fixed in advance."""
+        if self.is_early:
+            return -math.inf, math.inf
+        scale = stdtrit(self._freedom(self._counts)[-1], 1 - ALPHA / 2) / math.sqrt(self.days)
+        return self.estimate[-1] - scale * self.below[-1], self.estimate[-1] + scale * self.above[-1]
 
     def daily_level(self, bar: float) -> float:
         """The least error rate at which the last daily interval clears `bar`."""
-        if self.days < first_reading(self.horizon):
+        if self.is_early:
             return 1.0
         freedom = self._freedom(self._counts)[-1]
         return boundary_level(self.days, math.sqrt(freedom * math.log1p(self._errors(bar) ** 2 / freedom)))
 
     def single_level(self, bar: float) -> float:
         """The same for the last day's single look."""
-        if self.days < first_reading(self.horizon):
+        if self.is_early:
             return 1.0
         return float(2 * stdtr(self._freedom(self._counts)[-1], -self._errors(bar)))
 
     def days_needed(self, bar: float) -> float:
-        """More days until `bar` is cleared, were all to stay as it is. Before the first reading, until then."""
-        if self.days < first_reading(self.horizon):
+        """More days until `bar` is cleared, were all to stay as it is; or else until the first reading."""
+        if self.is_early:
             return float(first_reading(self.horizon) - self.days)
         counts = self.days + np.arange(MAX_DAYS_NEEDED + 1.0)
         cleared = self._errors(bar) * np.sqrt(counts / self.days) > self._daily_multiple(counts)
@@ -106,13 +117,6 @@ class SoFar:
         freedom = self._freedom(counts)
         readable = np.maximum(counts, first_reading(self.horizon))
         return np.sqrt(freedom * np.expm1(boundary(readable) ** 2 / freedom))
-
-    def _intervals(self, multiple: Floats) -> Intervals:
-        early = self._counts < first_reading(self.horizon)
-        scale = multiple / np.sqrt(self._counts)
-        low = np.where(early, -np.inf, self.estimate - scale * self.below)
-        high = np.where(early, np.inf, self.estimate + scale * self.above)
-        return Intervals(self.estimate, low, high)
 
     def _errors(self, bar: float) -> float:
         """How many standard errors the last estimate is from `bar`."""

@@ -16,12 +16,14 @@ def daily_stakes(
     """By day: the standard deviation of its mean difference, if each row's is zero on average.
 
     The arguments have one value for each resolved row. `chance` is the probability of the event at which both
-    sides are equally good. A stake is positive when the event would favour the subject.
+    sides are equally good. A stake is positive when the rarer outcome would favour the subject.
 
-    One name at a chance of 1%, where the subject gains 0.01 without the event, must lose 0.99 with it:
-    a standard deviation of 0.0995, and a stake of -0.1.
+    A subject that gains 0.01 without an event of chance 1% must lose 0.99 with it. That is a standard
+    deviation of 0.0995, so the stake is -0.0995 whichever happened.
     """
-    deviation = np.sqrt(chance * (1 - chance))
-    stakes = (-difference / deviation).where(~happened & (deviation > 0), 0.0)
-    by_day = stakes.groupby(dates)
+    chances = pd.Series(chance, difference.index, float)
+    likelihood = chances.where(happened, 1 - chances)  # of what came about
+    was_rarer = happened == (chances <= 0.5)
+    size = (difference * np.sqrt(likelihood / (1 - likelihood))).where(likelihood < 1, 0.0)
+    by_day = size.where(was_rarer, -size).groupby(dates)
     return by_day.mean() * np.sqrt(CORRELATION + (1 - CORRELATION) / by_day.size())
