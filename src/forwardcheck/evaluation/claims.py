@@ -11,6 +11,7 @@ from forwardcheck.books.grades import grade_ranks, shared_grades
 from forwardcheck.evaluation.daily import daily_measure
 from forwardcheck.evaluation.sequence import Constants, long_run_variance
 from forwardcheck.evaluation.sharing import shared_rows
+from forwardcheck.evaluation.stakes import claim_stakes
 from forwardcheck.evaluation.tally import Tally
 from forwardcheck.specs.claims import ClaimSpec
 from forwardcheck.specs.measures import is_loss
@@ -32,13 +33,16 @@ def daily_values(
     Forecasters are measured on the rows that they share, or with `live_only` on those that are live on both
     sides. A day has the grade of its best shared row. The difference is positive when the subject did better.
     A claim with no `against` is against zero. Average precision has no daily value: all NaN.
+    `stake` is how far a rare event could move the difference.
     """
     if claim.of_books:
         values, grades = _of_books(claim, books), shared_grades(books, claim.subject, claim.against)
+        values["stake"] = 0.0
     else:
         sides = _shared_sides(claim, forecasts, live_only)
         measured = {side: daily_measure(spec, claim.measure, rows, modules) for side, rows in sides.items()}
         values = pd.concat(measured, axis=1, join="inner")
+        values["stake"] = claim_stakes(spec, claim.measure, sides).reindex(values.index, fill_value=0.0)
         grades = _best_grades(sides["subject"])
     if claim.against is None:
         values["against"] = 0.0

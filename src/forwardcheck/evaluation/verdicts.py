@@ -110,8 +110,7 @@ class _Case:
         )
 
     def so_far(self, days: pd.DataFrame) -> SoFar:
-        stakes = days["stake"].to_numpy(float) if "stake" in days else None
-        return SoFar.of(days["difference"].to_numpy(float), self.horizon, stakes)
+        return SoFar.of(days["difference"].to_numpy(float), self.horizon, days["stake"].to_numpy(float))
 
     def answers(self) -> dict[str, Any]:
         has_daily_value = self.claim.measure != RANKING
