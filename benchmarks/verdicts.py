@@ -1,111 +1,131 @@
-"""False verdicts and power when a claim is read every day: python benchmarks/verdicts.py
+"""False verdicts, and the time to a true one: python benchmarks/verdicts.py [US_DATA] [--keep FILE]
 
-Each path is a study of 1,000 days, which gives its constants as `study` would, and then 630 days read daily.
+Without a folder of US bars only the simulations run. No bar after the cutoff is read.
 """
 
+import argparse
+from pathlib import Path
+
+import nulls
 import numpy as np
 import pandas as pd
-from arch.bootstrap import StationaryBootstrap
-from arch.data import sp500
-from scipy import signal, special, stats
+import rates
 
-from forwardcheck.evaluation.claims import MIN_STUDY_DAYS, claim_constants
-from forwardcheck.evaluation.sequence import ALPHA, confidence_sequence
+from forwardcheck.evaluation.claims import claim_constants
 
-LOOKS = 630
-DAYS = MIN_STUDY_DAYS + LOOKS
-HORIZONS = (1, 5, 21)
-EDGES = (4, 6)  # in standard errors of the mean of 630 days
-NAIVE_FROM = 21
-PERSISTENCE = 0.98  # of log volatility: a half-life of 34 days
-SPREAD = 0.4  # its standard deviation
+MEAN_RUN = 126  # days, of the stretches that keep real differences' slow drift
+CRASH_OF_2020 = ("2020-01-15", "2020-04-30")  # with the month before, whose labels reach into it
 
 
-def persistent(random, paths, days):
-    """A stationary AR(1) of unit variance."""
-    shocks = random.normal(size=(paths, days))
-    shocks[:, 1:] *= np.sqrt(1 - PERSISTENCE**2)
-    return signal.lfilter([1], [1, -PERSISTENCE], shocks)
+def show(title, rows, scale=100):
+    print(f"\n{title}\n{(scale * pd.DataFrame(rows).T).round(1).to_string()}", flush=True)
 
 
-def market(random, paths, horizon):
-    """Returns of unit variance whose volatility clusters, and the state behind that volatility."""
-    state = persistent(random, paths, DAYS + horizon - 1)
-    return np.exp(SPREAD * state - SPREAD**2) * random.normal(size=state.shape), state[:, :DAYS]
+def simulated(paths):
+    show(
+        "So far: % of simulated paths with a false verdict",
+        {name: rates.false_so_far(null(seeded(), paths)) for name, null in nulls.SO_FAR.items()},
+    )
+    reviews = {}
+    for days, horizon, names in [(252, 5, 1), (630, 5, 1), (252, 1, 20)]:
+        random = seeded()
+        samples = (nulls.rankings(random, days, horizon, names) for _ in range(paths // 4))
+        false = rates.false_ranking_reviews(samples, days, horizon)
+        reviews[f"{days} days, horizon {horizon}, {names} names"] = {"review": false}
+    show("PR-AUC: % of reviews with a false verdict", reviews)
+    show(
+        "Long run: % of simulated paths with a verdict",
+        {(null.__name__, horizon): rates.long_run(null, horizon, 5000) for null, horizon in nulls.LONG_RUN},
+    )
 
 
-def overlapping(values, horizon):
-    return np.lib.stride_tricks.sliding_window_view(values, horizon, axis=-1).mean(axis=-1)
+def seeded():
+    return np.random.default_rng(0)
 
 
-def independent(random, paths, horizon):
-    return overlapping(random.normal(size=(paths, DAYS + horizon - 1)), horizon)
+def drawn_days(random, claim, paths, starts_anew):
+    """Positions in `claim`, in runs that wrap around and begin at random where `starts_anew`."""
+    day = np.arange(nulls.DAYS)
+    began = np.maximum.accumulate(np.where(starts_anew, day, 0) + np.zeros((paths, 1), int), axis=1)
+    first = np.take_along_axis(random.integers(len(claim), size=began.shape), began, axis=1)
+    return (first + day - began) % len(claim)
 
 
-def returns(random, paths, horizon):
-    return overlapping(market(random, paths, horizon)[0], horizon)
+def in_stretches(random, claim, paths):
+    return drawn_days(random, claim, paths, random.random((paths, nulls.DAYS)) < 1 / MEAN_RUN)
 
 
-def brier(random, paths, horizon):
-    """Two equally good forecasters of a stressed spell, each with errors that last for months."""
-    earned, state = market(random, paths, horizon)
-    ahead = overlapping(earned**2, horizon)
-    stressed = ahead > np.quantile(ahead, 0.9)
-    one, other = (special.expit(state + 0.5 * persistent(random, paths, DAYS) - 2.5) for _ in range(2))
-    return (one - stressed) ** 2 - (other - stressed) ** 2
+def centred(claim, days):
+    differences = claim["difference"] - claim["difference"].mean()
+    return nulls.Paths(differences.to_numpy()[days], horizon_of(claim), claim["stake"].to_numpy()[days])
 
 
-def variance(random, paths, horizon):
-    """Realised variance less its true mean: strongly skewed."""
-    return overlapping(market(random, paths, horizon)[0] ** 2, horizon) - 1
+def horizon_of(claim):
+    return int(claim["horizon"].iloc[0])
 
 
-def sp500_brier(random, paths, horizon):
-    """Trailing volatility against the base rate on the S&P 500, 1999-2018: centred, and resampled."""
-    squared = sp500.load()["Adj Close"].pct_change().dropna().to_numpy() ** 2
-    ahead = overlapping(squared[21:], horizon)
-    behind = overlapping(squared, 21)[: len(ahead)]
-    stressed, warned = ahead > np.quantile(ahead, 0.9), behind > np.quantile(behind, 0.8)
-    chance = np.where(warned, stressed[warned].mean(), stressed[~warned].mean())
-    differences = (stressed.mean() - stressed) ** 2 - (chance - stressed) ** 2
-    resampled = StationaryBootstrap(126, differences - differences.mean(), seed=random).bootstrap(paths)
-    return np.array([sample[:DAYS] for (sample,), _ in resampled])
+def swapped(random, claim, paths):
+    """The real days in their order, with a coin deciding for each horizon which side is the subject."""
+    days, horizon = in_stretches(random, claim, paths), horizon_of(claim)
+    signs = random.choice([-1, 1], (paths, nulls.DAYS // horizon)).repeat(horizon, axis=1)
+    differences, stakes = (signs * claim[column].to_numpy()[days] for column in ("difference", "stake"))
+    return nulls.Paths(differences, horizon, stakes)
 
 
-def naive_test(differences):
-    """Whether a two-sided t-test, read daily, is ever above zero, and ever below."""
-    n = np.arange(1, LOOKS + 1)
-    mean, square = differences.cumsum(axis=1) / n, (differences**2).cumsum(axis=1) / n
-    n, mean, square = n[NAIVE_FROM - 1 :], mean[:, NAIVE_FROM - 1 :], square[:, NAIVE_FROM - 1 :]
-    margin = stats.t.isf(ALPHA / 2, n - 1) * np.sqrt(np.maximum(square - mean**2, 0) / (n - 1))
-    return (mean > margin).any(axis=1), (mean < -margin).any(axis=1)
+def redrawn(random, claim, paths):
+    """The real forecasts' stakes, on events drawn at the chance at which both sides are equally good."""
+    days = in_stretches(random, claim, paths)
+    chance, stakes = (claim[column].to_numpy(float)[days] for column in ("chance", "stake"))
+    unit = nulls.on_event(random, chance, 1, horizon_of(claim), int(claim["names"].median()), correlation=0.4)
+    gain = np.divide(stakes, unit.stakes, out=np.zeros_like(stakes), where=unit.stakes > 0)
+    return nulls.Paths(gain * unit.differences, unit.horizon, stakes)
 
 
-def measure(null, horizon, paths, seed=0):
-    """Shares of paths with a verdict on any day: a false one without an edge, the right one with it."""
-    series = null(np.random.default_rng(seed), paths, horizon)
-    study, holdout = series[:, :MIN_STUDY_DAYS], series[:, MIN_STUDY_DAYS:]
-    intervals = [
-        confidence_sequence(read, claim_constants(pd.Series(before)))
-        for before, read in zip(study, holdout, strict=True)
-    ]
-    # An edge shifts an interval and leaves its width alone, so one sequence answers for every edge.
-    best_low = np.array([interval.low.max() for interval in intervals])
-    best_high = np.array([interval.high.min() for interval in intervals])
-    figures = {
-        "false": ((best_low > 0) | (best_high < 0)).mean(),
-        "naive_false": np.logical_or(*naive_test(holdout)).mean(),
-    }
-    error = holdout.mean(axis=1).std()
-    for edge in EDGES:
-        figures[f"power_{edge}"] = (best_low + edge * error > 0).mean()
-        figures[f"power_minus_{edge}"] = (best_high - edge * error < 0).mean()
-    return figures | {f"naive_power_{EDGES[0]}": naive_test(holdout + EDGES[0] * error)[0].mean()}
+def shuffled(random, claim, paths):
+    """The real differences less their mean, dealt anew for each horizon, so that they keep their skew."""
+    return centred(claim, drawn_days(random, claim, paths, np.arange(nulls.DAYS) % horizon_of(claim) == 0))
+
+
+def shuffled_without_2020(random, claim, paths):
+    return shuffled(random, claim[~claim["date"].between(*CRASH_OF_2020)], paths)
+
+
+def real(table, paths):
+    claims = dict(list(table.groupby(["measure", "claim"])))
+    for null in (swapped, redrawn, shuffled, shuffled_without_2020):
+        suited = {key: rows for key, rows in claims.items() if null is not redrawn or rows["stake"].any()}
+        false = {key: rates.false_so_far(null(seeded(), claim, paths)) for key, claim in suited.items()}
+        show(f"So far: % of paths with a false verdict, real claims {null.__name__}", false)
+    days = pd.concat(
+        {
+            key: rates.days_to_verdict(
+                centred(claim, in_stretches(seeded(), claim, paths // 4)),
+                claim_constants(claim["difference"]),
+            )
+            for key, claim in claims.items()
+        }
+    )
+    for title, levels in {"claim": [0, 1], "measure": 0}.items():
+        median = days.groupby(level=levels).median()
+        median["ratio"] = (median["so far"] / median["long run"]).round(2)
+        print(f"\nMedian days to find a planted edge, by {title}\n{median.to_string()}")
 
 
 if __name__ == "__main__":
-    cases = [(independent, 1)] + [
-        (null, h) for null in (returns, brier, variance, sp500_brier) for h in HORIZONS
-    ]
-    table = {(null.__name__, horizon): measure(null, horizon, paths=5000) for null, horizon in cases}
-    print((100 * pd.DataFrame(table).T).round(1).to_string())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path, help="a folder of US bars from 2014, with SPY and ^NDX")
+    parser.add_argument(
+        "--keep", type=Path, help="a Parquet file that keeps the real differences for next time"
+    )
+    parser.add_argument("--paths", type=int, default=2000)
+    given = parser.parse_args()
+    simulated(given.paths)
+    if given.keep and given.keep.exists():
+        real(pd.read_parquet(given.keep), given.paths)
+    elif given.data:
+        from real_differences import real_differences
+
+        differences = real_differences(given.data)
+        if given.keep:
+            differences.to_parquet(given.keep)
+        real(differences, given.paths)

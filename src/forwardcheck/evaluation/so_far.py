@@ -116,7 +116,7 @@ class SoFar:
         """The normal boundary, lengthened as Student's is for a variance that is only estimated."""
         freedom = self._freedom(counts)
         readable = np.maximum(counts, first_reading(self.horizon))
-        return np.sqrt(freedom * np.expm1(boundary(readable) ** 2 / freedom))
+        return np.asarray(np.sqrt(freedom * np.expm1(boundary(readable) ** 2 / freedom)))
 
     def _errors(self, bar: float) -> float:
         """How many standard errors the last estimate is from `bar`."""
