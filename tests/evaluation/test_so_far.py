@@ -35,7 +35,9 @@ def test_the_first_reading_waits_for_enough_labels(horizon, first):
 @pytest.mark.parametrize("scale", [1e-9, -1.0, 1e9])
 def test_units_and_the_order_of_the_sides_do_not_matter(scale):
     ends, scaled = (SoFar.of(SKEWED * by, 5).read_daily()[1:] for by in (1, scale))
-    assert sorted(end[-1] * scale for end in ends) == pytest.approx([end[-1] for end in scaled], rel=1e-9, abs=0)
+    assert sorted(end[-1] * scale for end in ends) == pytest.approx(
+        [end[-1] for end in scaled], rel=1e-9, abs=0
+    )
 
 
 def test_sides_that_never_differ_are_never_told_apart():

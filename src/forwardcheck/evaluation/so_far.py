@@ -110,7 +110,7 @@ class SoFar:
 
     def _freedom(self, counts: Floats) -> Floats:
         """Degrees of freedom of a variance from overlapping sums. The floor only serves days not yet read."""
-        return np.maximum(1.5 * counts / self.horizon - 1, MIN_HORIZONS)
+        return np.asarray(np.maximum(1.5 * counts / self.horizon - 1, MIN_HORIZONS))
 
     def _daily_multiple(self, counts: Floats) -> Floats:
         """The normal boundary, lengthened as Student's is for a variance that is only estimated."""
