@@ -9,9 +9,10 @@ import pandas as pd
 
 from forwardcheck import features, forecasters, plugins
 from forwardcheck.arrays import Floats, Integers, Mask
+from forwardcheck.engine.lookahead import look_ahead_checks
 from forwardcheck.engine.schedule import Fold
 from forwardcheck.errors import SpecError
-from forwardcheck.features.lookahead import require_causal
+from forwardcheck.features.lookahead import LookAheadCheck
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.labels import build_label
 from forwardcheck.market.market import Market
@@ -48,11 +49,13 @@ class Dataset:
             if ":" in claim.measure:
                 plugins.load(claim.measure, modules)
 
+    def look_ahead_checks(self) -> Iterable[LookAheadCheck]:
+        return look_ahead_checks(self.spec, self.panel, self.feature_names, self.modules)
+
     def require_causal_features(self) -> None:
-        """For users' own features. The package's are held to the same check by its tests."""
-        for name in self.feature_names:
-            if ":" in name:
-                require_causal(name, self.panel.until(pd.Timestamp(self.spec.cutoff)), self.modules)
+        """For a user's own features and label, on every day: a backfill uses those after the cutoff too."""
+        for check in self.look_ahead_checks():
+            check.require_causal()
 
     @cached_property
     def history(self) -> dict[str, Floats]:

@@ -27,11 +27,15 @@ BUILT_IN: dict[str, Callable[..., pd.DataFrame]] = {
 }
 
 
+def is_own(name: str) -> bool:
+    return ":" in name
+
+
 def resolve(name: str, modules: Collection[str] = ()) -> Feature:
     if name.endswith("/close"):
         in_points = resolve(name.removesuffix("/close"), modules)
         return lambda panel: in_points(panel) / panel.close
-    if ":" in name:
+    if is_own(name):
         return partial(_users_own, name, plugins.load(name, modules))
     stem = re.sub(r"(_[1-9]\d*)+$", "", name)
     windows = [int(number) for number in re.findall(r"\d+", name.removeprefix(stem))]
@@ -54,7 +58,7 @@ def compute(name: str, panel: Panel, modules: Collection[str] = ()) -> pd.DataFr
 
 def _users_own(name: str, function: Feature, panel: Panel) -> pd.DataFrame:
     try:
-        values = function(panel)
+        values = function(panel.until(panel.days[-1]))  # its own frames, so that it cannot change ours
         return values.astype(float) if isinstance(values, pd.DataFrame) else values
     except Exception as error:
         raise SpecError(
