@@ -6,10 +6,11 @@ import itertools
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import charset_normalizer
 import pandas as pd
@@ -60,6 +61,18 @@ def table_name(path: Path) -> str:
 
 def load_sheet(path: Path, score: Score) -> Sheet:
     suffix = path.suffix.lower()
+    with reading(path):
+        sheet = (_parquet if suffix in PARQUET else _workbook if suffix in WORKBOOKS else _text)(path, score)
+    for number, row in enumerate(sheet.above, 1):
+        if score(row).whole:
+            raise InputError(f"rows {number} and {len(sheet.above) + 1} each head such a table. Keep one.")
+    return sheet
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Refuses a file that is too large, empty or damaged."""
+    suffix = path.suffix.lower()
     try:
         size, limit = path.stat().st_size, MAX_WORKBOOK_BYTES if suffix in WORKBOOKS else MAX_BYTES
         if size > limit:
@@ -69,14 +82,10 @@ def load_sheet(path: Path, score: Score) -> Sheet:
             )
         if not size:
             raise InputError("the file is empty. Export it again, or remove it.")
-        sheet = (_parquet if suffix in PARQUET else _workbook if suffix in WORKBOOKS else _text)(path, score)
+        yield
     except (OSError, csv.Error, zipfile.BadZipFile, zlib.error, pa.ArrowException, CalamineError) as error:
         reason = getattr(error, "strerror", None) or str(error)[:200]
         raise InputError(f"cannot be read ({reason}). Check the path, or export it again.") from None
-    for number, row in enumerate(sheet.above, 1):
-        if score(row).whole:
-            raise InputError(f"rows {number} and {len(sheet.above) + 1} each head such a table. Keep one.")
-    return sheet
 
 
 def _header_row(rows: Sequence[Sequence[str]], score: Score) -> int:
@@ -101,12 +110,16 @@ def _parquet(path: Path, score: Score) -> Sheet:
     return Sheet([["Ticker", *row[1:]] for row in names], header, body)
 
 
-def _workbook(path: Path, score: Score) -> Sheet:
+def workbook_tabs(path: Path) -> dict[str, list[list[Any]]]:
     with CalamineWorkbook.from_path(path) as book:
-        tabs = {
+        return {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             for name in book.sheet_names
         }
+
+
+def _workbook(path: Path, score: Score) -> Sheet:
+    tabs = workbook_tabs(path)
     scores = {name: max(map(score, _tidy_rows(rows))) for name, rows in tabs.items() if rows}
     if not scores:
         raise InputError("the workbook is empty. Export it again, or remove it.")
@@ -140,33 +153,37 @@ def _content(path: Path) -> bytearray:
     return content
 
 
-def _text(path: Path, score: Score) -> Sheet:
+def decoded_text(path: Path) -> str:
     decoded = charset_normalizer.from_bytes(_content(path), threshold=1.0, cp_isolation=ENCODINGS).best()
     if decoded is None:
         raise InputError("is not text. Save it as CSV, xlsx or Parquet, with that extension.")
-    text = str(decoded)
+    return str(decoded)
+
+
+def _text(path: Path, score: Score) -> Sheet:
+    text = decoded_text(path)
     lines = list(itertools.islice(io.StringIO(text[:HEAD], newline=""), HEADER_WITHIN))
     opening = " ".join("".join(lines).split())[:160]
     if not opening or opening.lower().startswith(("{", "[{", "<!", "<?", "<html")):
         raise InputError(f"holds a message or a page, not a table: {opening!r}. Download it again.")
     worded = [at for at, line in enumerate(lines) if len(re.sub(r"\D+", "", line)) < len(line) / 3]
-    points = {(at, mark): score(_split(lines[at], mark)) for at in worded for mark in SEPARATORS}
+    points = {(at, mark): score(split_line(lines[at], mark)) for at in worded for mark in SEPARATORS}
     if not any(fit.named for fit in points.values()):
         return Sheet([], _unknown_header(lines) or [opening], pd.DataFrame())
     at, separator = max(points, key=points.__getitem__)
-    top = _tidy_rows([_split(line, separator) for line in lines[: at + 1]])
+    top = _tidy_rows([split_line(line, separator) for line in lines[: at + 1]])
     data = pa.py_buffer(text.encode())[len("".join(lines[: at + 1]).encode()) :]
     return Sheet(top[:at], top[at], _rows(data, separator, len(top[at]), first=at + 2), separator)
 
 
 def _unknown_header(lines: Sequence[str]) -> list[str]:
     """The first line with the most cells, so that a refusal can list them."""
-    rows = (_split(line, mark) for line in lines for mark in SEPARATORS.strip())
+    rows = (split_line(line, mark) for line in lines for mark in SEPARATORS.strip())
     worded = (row for row in rows if len(row) > 1 and not any(cell[:1].isdigit() for cell in row))
     return [tidy(cell) for cell in max(worded, key=len, default=[])]
 
 
-def _split(line: str, separator: str) -> list[str]:
+def split_line(line: str, separator: str) -> list[str]:
     line = line.strip(" \r\n")
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
@@ -198,11 +215,11 @@ def _rows(data: pa.Buffer, separator: str, width: int, first: int) -> pd.DataFra
         raise InputError(f"row {numbers[-1]} opens a quote that never closes. Close or remove it.")
     if not uneven:
         return body
-    evened = [_evened(number, _split(line, separator), width) for number, line in uneven.items()]
+    evened = [evened_row(number, split_line(line, separator), width) for number, line in uneven.items()]
     return pd.concat([body, pd.DataFrame(evened, list(uneven), dtype="str")]).sort_index()
 
 
-def _evened(number: int, cells: list[str], width: int) -> list[str]:
+def evened_row(number: int, cells: list[str], width: int) -> list[str]:
     if any(cell.strip() for cell in cells[width:]):
         raise InputError(
             f"row {number} has {len(cells)} cells, and the header has {width}. "

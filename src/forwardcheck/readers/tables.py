@@ -22,7 +22,7 @@ from forwardcheck.readers.cells import (
     tidy,
 )
 from forwardcheck.readers.dates import read_dates, shows_day_first
-from forwardcheck.readers.sheets import HeaderFit, Sheet, load_sheet
+from forwardcheck.readers.sheets import HeaderFit, Score, Sheet, load_sheet
 from forwardcheck.tickers import canonical_ticker
 
 __all__ = ["DATE", "TICKER", "Column", "Spelling", "read_table"]
@@ -116,13 +116,27 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def open_sheet(path: Path, columns: Sequence[Column], spelling: Spelling = UNSETTLED) -> Sheet:
-    """The file's table, with our names in place of the headings that the `columns` setting maps."""
-    meant = {plain(synonym): column for column in columns for synonym in (column.name, *column.synonyms)}
-    # One setting serves every kind of table, so names of other tables' columns are passed over.
-    mapped = {
-        plain(heading): meant[plain(name)] for heading, name in spelling.columns if plain(name) in meant
-    }
-    meant |= mapped
+    return with_our_names(load_sheet(path, header_score(columns, spelling)), columns, spelling)
+
+
+def with_our_names(sheet: Sheet, columns: Sequence[Column], spelling: Spelling) -> Sheet:
+    """In place of the headings that the `columns` setting maps."""
+    header = _renamed(sheet.header, _mapped(columns, spelling))
+    return sheet if header == sheet.header else replace(sheet, header=header, written=sheet.header)
+
+
+def _meant(columns: Sequence[Column]) -> dict[str, Column]:
+    return {plain(synonym): column for column in columns for synonym in (column.name, *column.synonyms)}
+
+
+def _mapped(columns: Sequence[Column], spelling: Spelling) -> dict[str, Column]:
+    """One setting serves every kind of table, so names of other tables' columns are passed over."""
+    meant = _meant(columns)
+    return {plain(heading): meant[plain(name)] for heading, name in spelling.columns if plain(name) in meant}
+
+
+def header_score(columns: Sequence[Column], spelling: Spelling) -> Score:
+    meant = _meant(columns) | _mapped(columns, spelling)
     required = {column for column in columns if column.required and "" not in column.synonyms}
     numbers = {column for column in columns if column.type == "number"}
 
@@ -134,9 +148,7 @@ def open_sheet(path: Path, columns: Sequence[Column], spelling: Spelling = UNSET
         substance = bool(found & numbers) if numbers else len(found) > 1
         return HeaderFit(substance and required <= found, len(found))
 
-    sheet = load_sheet(path, score)
-    header = _renamed(sheet.header, mapped)
-    return sheet if header == sheet.header else replace(sheet, header=header, written=sheet.header)
+    return score
 
 
 def _renamed(header: list[str], mapped: dict[str, Column]) -> list[str]:
