@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from forwardcheck.errors import InputError
 from forwardcheck.labels import build_label
-from forwardcheck.specs.labels import ForwardVolatilitySpec, NextDayStateSpec
+from forwardcheck.specs.labels import ForwardReturnSpec, ForwardVolatilitySpec, NextDayStateSpec, OwnLabelSpec
 from tests.support import market_of, simulated_bars
 
 PANEL = market_of(simulated_bars(4, "2024-01-02", "2024-12-31")).panel("SPY")
@@ -58,3 +61,31 @@ def test_classes_are_pooled_quantiles_and_the_edge_belongs_to_the_riskier():
     thresholds = label.thresholds(outcomes, np.tile([True, False], (7, 1)))
     np.testing.assert_allclose(thresholds, [[3, 5], [3, 5]])
     assert label.classify(np.array([[2.9], [3], [4.9], [5]]), np.array([[3, 5]])).tolist() == [0, 1, 1, 2]
+
+
+def test_a_forward_return_needs_both_ends_and_no_return_set_aside():
+    panel = market_of(simulated_bars(3, "2024-01-02", "2024-01-12")).panel(None)
+    close = panel.close * 0 + np.array([[100, 110, 121, np.nan, 60, 66, 66, 33, 33]]).T
+    returns = close / close.shift() - 1
+    returns.iloc[7] = np.nan
+    panel = replace(panel, close=close, returns=returns)
+
+    def following(horizon):
+        return build_label(ForwardReturnSpec(kind="forward_return", horizon=horizon)).outcomes(panel)[:, 0, 0]
+
+    np.testing.assert_allclose(following(1), [0.1, 0.1, np.nan, np.nan, 0.1, 0, np.nan, 0, np.nan])
+    np.testing.assert_allclose(following(2), [0.21, np.nan, 60 / 121 - 1, np.nan, 0.1, *[np.nan] * 4])
+
+
+def rises(panel):
+    return panel.close.shift(-2) > panel.close
+
+
+def test_a_users_label_is_pending_until_its_horizon_has_passed():
+    panel = market_of(simulated_bars(3, "2024-01-02", "2024-01-12")).panel(None)
+    spec = OwnLabelSpec(kind=f"{__name__}:rises", horizon=2)
+    outcomes = build_label(spec, [__name__]).outcomes(panel)[..., 0]
+    np.testing.assert_array_equal(outcomes[:-2], rises(panel)[:-2])
+    assert np.isnan(outcomes[-2:]).all()
+    with pytest.raises(InputError, match="modules"):
+        build_label(spec)
