@@ -13,6 +13,7 @@ from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.forecasters.numbers import NumberForecaster, asked, outcomes_of, summary
 from forwardcheck.forecasters.preparation import Prepared, prepare
+from forwardcheck.forecasters.row_by_row import require_row_by_row, row_by_row
 from forwardcheck.forecasters.tabular import AnyParams, seeded, threads_for
 
 LEARNING_SHARE = 0.75
@@ -56,10 +57,12 @@ class Regressor(NumberForecaster, Prepared):
         self.estimator_ = seeded(self.create(), self.seed, "predict", "regressor")
         with threads_for(x):
             self.estimator_.fit(x.astype(float), target)
+            require_row_by_row(self.estimator_.predict, x.astype(float), self.spec.kind)
 
     def _infer(self, x: Floats) -> Floats:
         with threads_for(x):
-            return np.asarray(self.estimator_.predict(x.astype(float)), float).reshape(len(x))
+            inferred = row_by_row(self.estimator_.predict, x.astype(float), self.spec.kind)
+        return inferred.astype(float).reshape(len(x))
 
 
 class Boosting(Regressor):

@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.base import Forecaster, Rows
 from forwardcheck.forecasters.preparation import Prepared, class_weights, prepare
+from forwardcheck.forecasters.row_by_row import require_row_by_row, row_by_row
 
 FEW_ROWS = 50_000
 POOLS = ThreadpoolController()  # finding the loaded libraries takes longer than a small forecast
@@ -78,7 +79,8 @@ class Estimator(Tabular):
         estimator = seeded(self.create(), self.seed, "predict_proba", "classifier with probabilities")
         step = f"{estimator.steps[-1][0]}__" if isinstance(estimator, Pipeline) else ""
         estimator.fit(x, y, **({f"{step}sample_weight": weights} if self.spec.balanced else {}))
+        require_row_by_row(estimator.predict_proba, x, self.spec.kind)
         self.estimator_ = estimator
 
     def infer(self, x: Floats) -> Floats:
-        return np.asarray(self.estimator_.predict_proba(x))
+        return row_by_row(self.estimator_.predict_proba, x, self.spec.kind)

@@ -67,7 +67,8 @@ class OwnLabel(Quantity):
     def following(self, panel: Panel) -> pd.DataFrame:
         advice = "It takes the panel and returns a frame of numbers with the days and tickers of panel.close."
         try:
-            values = self.function(panel).astype(float)
+            own_copy = panel.until(panel.days[-1])  # so that it cannot change ours in place
+            values = self.function(own_copy).astype(float)
         except Exception as error:
             failure = f"{type(error).__name__}: {error}"
             raise SpecError(f"Label {self.spec.kind} failed with {failure}. {advice}") from error
