@@ -60,5 +60,5 @@ def test_twenty_real_utilities_are_about_one_bet(real_data):
     )
     panel = market_of(bars[pd.to_datetime(bars["date"]) <= "2024-07-01"]).panel(None)
     returns = history.window_returns(panel, utilities)[0].iloc[:, :20]
-    figures, _ = risk.measure(pd.Series(0.05, returns.columns), returns, returns.mean(axis=1))
-    assert returns.shape[1] == 20 and figures["effective_bets"] < 1.2
+    figures = risk.trailing(np.full(20, 0.05), returns, returns.mean(axis=1))
+    assert returns.shape[1] == 20 and figures.effective_bets < 1.2

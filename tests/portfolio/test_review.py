@@ -78,7 +78,8 @@ def test_a_source_that_fails_or_is_of_another_kind_leaves_names_unscored(files, 
 
 
 def test_classes_and_alerts_are_the_stored_ones(small_store, portfolio):
-    found = portfolio(small_store, "ticker,shares\nSIM0001,10\nSIM0005,20\nSIM0006,-5\ncash,300", "--json")
+    text = "ticker,shares\nSIM0001,10\nSIM0005,20\nSIM0006,-5\ncash,300"
+    found = portfolio(small_store, text, "--json", "--forecaster", "forest")
     rows = exported(small_store, "forecasts").query("date >= '2024-09-13' and forecaster == 'forest'")
     rows, close = (
         rows.set_index(["spec", "ticker"]),
@@ -120,7 +121,7 @@ def test_the_command_keeps_users_text_as_text_and_needs_no_prefect(small_store, 
     (path := tmp_path / "holdings.csv").write_text("ticker,value\nSIM0005,40\nSIM0006,40\n<b>X,10\n=1+1,10")
     done = command("portfolio", path, "--store", small_store, "--out", page := tmp_path / "page.html")
     assert done.returncode == 0 and "Unscored, 20.0% of value" in done.stdout
-    assert "sklearn" in done.stderr and "prefect" not in done.stderr
+    assert "matplotlib" in done.stderr and "prefect" not in done.stderr
     html = page.read_text()
     assert "&lt;B&gt;X" in html and "<B>X" not in html and "=1+1" in html
-    assert html.count("data:image/png") == 2
+    assert html.count("data:image/png") == 4

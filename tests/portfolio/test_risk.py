@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from skfolio import Portfolio
-from skfolio.moments import LedoitWolf
 
 from forwardcheck.portfolio import risk
 
@@ -15,44 +14,29 @@ def returns_of(names, correlation=0.0, days=252, seed=0):
 
 
 def measured(weights, returns):
-    return risk.measure(pd.Series(weights, returns.columns), returns, returns[0])
+    return risk.trailing(np.array(weights), returns, returns[0])
 
 
 @pytest.mark.parametrize("days", [220, 252])
 def test_figures_agree_with_skfolio(days):
     returns, weights = returns_of(6, 0.4, days), np.array([0.4, 0.3, 0.2, 0.15, 0.1, -0.25])
-    figures, each = measured(weights, returns)
-    theirs = Portfolio(returns, weights, compounded=True)
-    assert figures["realised_volatility"] == pytest.approx(theirs.annualized_standard_deviation)
-    assert figures["cvar"] == pytest.approx(-theirs.cvar)
-    assert figures["var"] == pytest.approx(-theirs.value_at_risk)
-    assert figures["max_drawdown"] == pytest.approx(-theirs.max_drawdown)
-    correlation = LedoitWolf().fit(returns / returns.std(ddof=0)).covariance_
-    exposures = weights * returns.std().to_numpy() * 252**0.5
-    assert figures["volatility"] == pytest.approx((exposures @ correlation @ exposures) ** 0.5)
-    assert figures["volatility"] == pytest.approx(theirs.annualized_standard_deviation, rel=0.02)
-    assert each["risk_share"].sum() == pytest.approx(1)
-    assert each["risk_share"].iloc[-1] < 0
-
-
-def test_a_bond_fund_does_not_take_on_the_risk_of_the_stock_beside_it():
-    returns = returns_of(2) * [0.01, 4]
-    figures, _ = measured([0.95, 0.05], returns)
-    assert figures["volatility"] == pytest.approx(figures["realised_volatility"], rel=0.01)
+    figures, theirs = measured(weights, returns), Portfolio(returns, weights, compounded=True)
+    assert figures.realised_volatility == pytest.approx(theirs.annualized_standard_deviation)
+    assert figures.max_drawdown == pytest.approx(-theirs.max_drawdown)
 
 
 def test_bets_count_independent_risks_not_names():
-    together, apart = (measured(np.full(20, 0.05), returns_of(20, each))[0] for each in (0.6, 0.0))
-    assert together["effective_bets"] < 1.2 < 5 < apart["effective_bets"]
-    assert apart["diversification_ratio"] == pytest.approx(20**0.5, rel=0.15)
+    together, apart = (measured(np.full(20, 0.05), returns_of(20, each)) for each in (0.6, 0.0))
+    assert together.effective_bets < 1.2 < 5 < apart.effective_bets
+    assert apart.diversification_ratio == pytest.approx(20**0.5, rel=0.15)
     assert risk.effective_bets(np.array([0.5, 0.25]), np.diag([1.0, 4.0])) == pytest.approx(2)
 
 
 def test_one_holding_is_one_bet_at_its_own_weight():
     returns = returns_of(1)
-    figures, each = measured([0.5], returns)
-    assert figures["volatility"] == pytest.approx(returns[0].std() * 252**0.5 / 2)
-    assert (figures["effective_bets"], figures["beta"], each["risk_share"][0]) == pytest.approx((1, 0.5, 1))
+    figures = measured([0.5], returns)
+    assert figures.realised_volatility == pytest.approx(returns[0].std() * 252**0.5 / 2)
+    assert (figures.effective_bets, figures.beta) == pytest.approx((1, 0.5))
 
 
 def test_the_map_puts_like_beside_like():

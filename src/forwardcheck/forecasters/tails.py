@@ -129,7 +129,7 @@ class Challenger:
 
     def _blend(self, weights: Blend) -> Floats:
         current, falling, usual = self._moves
-        return weights.current * current + weights.falling * falling + weights.usual * usual
+        return np.asarray(weights.current * current + weights.falling * falling + weights.usual * usual)
 
     @cached_property
     def _moves(self) -> tuple[Floats, Floats, Floats]:
@@ -179,7 +179,7 @@ def _day_before(values: Floats) -> Floats:
 
 
 def _ratio(above: Floats, below: Floats) -> Floats:
-    return above / np.where(below > 0, below, np.nan)
+    return np.asarray(above / np.where(below > 0, below, np.nan))
 
 
 def _prior_edge(tail: float) -> float:

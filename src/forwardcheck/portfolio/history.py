@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -16,11 +16,10 @@ from forwardcheck.market.sources import open_source
 from forwardcheck.market.sources.base import Request
 from forwardcheck.market.stored import normalise
 from forwardcheck.portfolio.holdings import SYMBOL
-from forwardcheck.record.opening import opening, source_location
+from forwardcheck.record.opening import frozen_suites, opening, source_location
+from forwardcheck.redaction import message_of
 from forwardcheck.settings import Settings
 from forwardcheck.store.ledger import Ledger
-
-Validate = Callable[[pd.DataFrame, pd.DatetimeIndex], pd.DataFrame]  # bars and sessions to findings
 
 WINDOW = YEAR
 NEEDED = math.ceil(WINDOW * MIN_SHARE)
@@ -28,7 +27,7 @@ RECENT = 5  # sessions within which a holding must have traded
 
 
 def with_outsiders(
-    market: Market, tickers: Sequence[str], ledger: Ledger, settings: Settings, validate: Validate
+    market: Market, tickers: Sequence[str], ledger: Ledger, settings: Settings
 ) -> tuple[Market, dict[str, str]]:
     """`market` with the `tickers` that it lacks or has stopped following, and why any is still lacking."""
     days, opened = market.calendar.sessions(market.bars["date"], market.end), opening(ledger)
@@ -46,13 +45,16 @@ def with_outsiders(
             )
         pulled = source.bars(Request(days[0], days[-1], wanted, members=False))
     except ForwardcheckError as error:
-        return market, lacking | dict.fromkeys(wanted, f"the source failed: {error}")
+        return market, lacking | dict.fromkeys(wanted, f"the source failed: {message_of(error)}")
     pulled = pulled[pulled["ticker"].isin(wanted) & pulled["date"].isin(days)]
     trading = pulled.loc[pulled["date"] >= days[-RECENT:][0], "ticker"].unique()
     bars = normalise(pulled[pulled["ticker"].isin(trading)])
     if bars.empty:
         return market, lacking
-    tables = {"bars": bars, "findings": validate(bars, days).query("ticker != ''")}
+    from forwardcheck.expectations import validate  # slow to import
+
+    findings = validate(bars, days, suites=frozen_suites(ledger))
+    tables = {"bars": bars, "findings": findings[findings["ticker"] != ""]}
     joined = {
         name: pd.concat([_without(getattr(market, name), trading), table], ignore_index=True)
         for name, table in tables.items()
@@ -63,12 +65,18 @@ def with_outsiders(
 def held_prices(panel: Panel) -> pd.DataFrame:
     """Total-return closes, carried through a halt, without an earlier company under the same symbol."""
     relisted = panel.seasoned.shift(fill_value=True) & ~panel.seasoned
-    return panel.last_close.mask(relisted[::-1].cummax()[::-1].shift(-1, fill_value=False))
+    earlier_company = relisted.cumsum() < relisted.sum()
+    return panel.last_close.mask(earlier_company)
+
+
+def last_bars(panel: Panel) -> pd.Series:
+    """The day of each name's latest usable bar."""
+    return panel.tradable[::-1].idxmax()
 
 
 def latest_quotes(market: Market, panel: Panel) -> pd.Series:
     """What one share last traded at. The panel's closes hold dividends and old splits, and are no price."""
-    bars, days = market.settled[0], panel.days[-RECENT:]
+    bars, days = market.settled.bars, panel.days[-RECENT:]
     recent = bars[bars["date"] >= days[0]]
     quotes = pd.DataFrame(Grid(recent, days, panel.tickers).spread(quoted_close(recent)), days, panel.tickers)
     last = quotes.where(panel.tradable.loc[days]).ffill().iloc[-1]
@@ -84,7 +92,7 @@ def window_returns(panel: Panel, tickers: Sequence[str]) -> tuple[pd.DataFrame, 
     held = panel.tickers[panel.tickers.isin(tickers)]
     returns = held_prices(panel)[held].pct_change().tail(WINDOW)
     counts = (panel.returns[held].tail(WINDOW).notna() & returns.notna()).sum()
-    last_bar = panel.tradable[held][::-1].idxmax()
+    last_bar = last_bars(panel)
     reasons = {}
     for ticker in held:
         if last_bar[ticker] < panel.days[-RECENT:][0]:
@@ -93,7 +101,8 @@ def window_returns(panel: Panel, tickers: Sequence[str]) -> tuple[pd.DataFrame, 
             reasons[ticker] = f"{counts[ticker]} returns in the last {WINDOW} days, and {NEEDED} are needed"
         elif not returns[ticker].std() > 0:
             reasons[ticker] = "its price never moved"
-    return returns.drop(columns=list(reasons)).dropna(), reasons
+    measurable = returns.drop(columns=list(reasons))
+    return measurable.dropna().dropna(how="all"), reasons
 
 
 def _without(table: pd.DataFrame, tickers: Sequence[str]) -> pd.DataFrame:

@@ -1,25 +1,16 @@
 """What today's weights would have done on past returns. Weights are never rescaled here."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
-from sklearn.covariance import ledoit_wolf
 
 from forwardcheck.arrays import Floats
 from forwardcheck.books import measures
-from forwardcheck.market.panel import YEAR
 
 EPISODES = 5
-
-
-def shrunk_covariance(returns: pd.DataFrame) -> tuple[Floats, float]:
-    """Annualised, with the shrinkage. Only correlations shrink, or a bond fund would gain stocks' risk."""
-    deviation = returns.std().to_numpy()
-    correlation, shrinkage = ledoit_wolf((returns / returns.std(ddof=0)).to_numpy())
-    return correlation * np.outer(deviation, deviation) * YEAR, float(shrinkage)
 
 
 def effective_bets(weights: Floats, covariance: Floats) -> float:
@@ -31,48 +22,32 @@ def effective_bets(weights: Floats, covariance: Floats) -> float:
 
 
 @dataclass(frozen=True)
-class Figures:
-    """NaN where nothing could be measured. Losses are negative."""
+class Trailing:
+    """The book over the last year. NaN where nothing could be measured."""
 
-    volatility: float = math.nan
     realised_volatility: float = math.nan
-    shrinkage: float = math.nan
     effective_bets: float = math.nan
     diversification_ratio: float = math.nan
     average_correlation: float = math.nan
     beta: float = math.nan
-    var: float = math.nan
-    cvar: float = math.nan
     max_drawdown: float = math.nan
 
 
-def measure(
-    weights: pd.Series, returns: pd.DataFrame, market: pd.Series
-) -> tuple[dict[str, float], pd.DataFrame]:
-    """The portfolio's figures, and each holding's `volatility` and `risk_share`. `returns` has no gaps."""
-    each = pd.DataFrame(math.nan, weights.index, ["volatility", "risk_share"])
+def trailing(weights: Floats, returns: pd.DataFrame, market: pd.Series) -> Trailing:
+    """`returns` has no gaps."""
     if returns.empty:
-        return asdict(Figures()), each
-    w, (covariance, shrinkage) = weights.to_numpy(), shrunk_covariance(returns)
-    contributions, own = w * (covariance @ w), np.sqrt(np.diag(covariance))
-    daily = returns.to_numpy() @ w
-    worst, tail = np.sort(daily), measures.TAIL * len(daily)
-    # The day on the tail's edge counts in part, so that the tail is exactly 5% of the days.
-    in_tail = (tail - np.arange(len(daily))).clip(0, 1)
-    figures = Figures(
-        volatility=math.sqrt(contributions.sum()),
+        return Trailing()
+    daily = returns.to_numpy() @ weights
+    undiversified = float(np.abs(weights) @ returns.std().to_numpy())
+    pairs = np.triu_indices(len(weights), 1)
+    return Trailing(
         realised_volatility=measures.volatility(daily),
-        shrinkage=shrinkage,
-        # Shrinking makes holdings look more independent than they were, so these three go without it.
-        effective_bets=effective_bets(w, returns.cov().to_numpy()),
-        diversification_ratio=measures.ratio(float(np.abs(w) @ own), measures.volatility(daily)),
-        average_correlation=measures.mean(returns.corr().to_numpy()[np.triu_indices(len(w), 1)]),
+        effective_bets=effective_bets(weights, returns.cov().to_numpy()),
+        diversification_ratio=measures.ratio(undiversified, float(daily.std(ddof=1))),
+        average_correlation=measures.mean(returns.corr().to_numpy()[pairs]),
         beta=measures.beta(daily, market.reindex(returns.index).to_numpy()),
-        var=float(worst[int(tail)]),
-        cvar=float(worst @ in_tail / tail),
         max_drawdown=measures.max_drawdown(daily),
     )
-    return asdict(figures), each.assign(volatility=own, risk_share=contributions / contributions.sum())
 
 
 def clustered_correlation(returns: pd.DataFrame) -> pd.DataFrame:

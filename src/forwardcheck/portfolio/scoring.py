@@ -1,7 +1,8 @@
-"""A spec's latest forecasts for holdings: as stored, or by the stored model outside its universe."""
+"""A forecaster's latest forecasts for holdings: as stored, or by the stored model outside its universe."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 import pyarrow as pa
@@ -9,86 +10,95 @@ import pyarrow.parquet as pq
 
 from forwardcheck.books import alerts
 from forwardcheck.market.market import Market
+from forwardcheck.market.settlements import current_tickers
 from forwardcheck.market.sources.base import Listing
+from forwardcheck.portfolio.leaders import Choice
 from forwardcheck.record.entries import Issued
-from forwardcheck.record.freezing import registrations
 from forwardcheck.specs.schema import Spec, UniverseSpec
 from forwardcheck.store.ledger import Entry, Ledger
 
 
+def needs_whole_market(spec: Spec) -> bool:
+    """A user's own feature may compare a name with all others, and a dataset needs one full history."""
+    read = [name for entry in spec.forecasters.values() for name in entry.features or ()]
+    return not spec.benchmark or any(":" in name for name in [*spec.features, *read])
+
+
 @dataclass(frozen=True)
 class Scorer:
-    """A spec's first model and first baseline, as of its last forecast."""
+    """The chosen forecaster and its spec's first baseline, as they stood on the market's last day."""
 
     ledger: Ledger
-    spec: Spec
-    entry: Entry[Issued]
+    choice: Choice
+    market: Market
+    modules: Collection[str]
+
+    @cached_property
+    def days(self) -> pd.DatetimeIndex:
+        """The latest day that has forecasts, after the day before it."""
+        return self.market.days[self.market.days <= pd.Timestamp(self._latest.details.last)][-2:]
+
+    def forecasts(self, tickers: Sequence[str]) -> list[pd.DataFrame]:
+        """The model's rows and the rule's, by ticker. Failing the latest day's, the day before's."""
+        rows = self._stored()
+        universe = set(rows["ticker"])
+        traded = self.market.panel(self.choice.spec.benchmark).tradable.loc[self.days].any()
+        if outside := sorted(set(tickers).intersection(traded.index[traded]) - universe):
+            rows = pd.concat([rows, *self._scored_anew(outside)], ignore_index=True)
+        rows = rows[rows["ticker"].isin(tickers)].astype({"ticker": "str", "predicted": "str"})
+        rows = rows.assign(alert=alerts(rows), in_universe=rows["ticker"].isin(universe))
+        rows = rows.sort_values("date", kind="stable").drop_duplicates(["forecaster", "ticker"], keep="last")
+        return [rows[rows["forecaster"] == name].set_index("ticker") for name in self._names]
 
     @property
-    def day(self) -> pd.Timestamp:
-        return pd.Timestamp(self.entry.details.last)
+    def _names(self) -> tuple[str, str | None]:
+        return self.choice.model, self.choice.rule
+
+    @cached_property
+    def _issued(self) -> list[Entry[Issued]]:
+        entries = self.ledger.find(Issued, self.choice.spec.name)
+        return [entry for entry in entries if entry.details.first <= self.market.days[-1].date()]
 
     @property
-    def model(self) -> str:
-        return min(self.spec.forecasters, key=lambda name: self.spec.forecasters[name].baseline)
+    def _latest(self) -> Entry[Issued]:
+        """Not the last one committed, which may fill a gap of long ago."""
+        return max(self._issued, key=lambda entry: (entry.details.fit_day, entry.details.last))
 
-    @property
-    def rule(self) -> str | None:
-        return next((name for name, entry in self.spec.forecasters.items() if entry.baseline), None)
+    def _stored(self) -> pd.DataFrame:
+        entries = [entry for entry in self._issued if entry.details.last >= self.days[0].date()]
+        files = [pa.BufferReader(self.ledger.get(entry, "forecasts.parquet")) for entry in entries]
+        wanted = [("date", ">=", self.days[0]), ("date", "<=", self.days[-1])]
+        rows = pd.concat(
+            [pq.read_table(file, filters=wanted).to_pandas() for file in files], ignore_index=True
+        )
+        tickers = current_tickers(rows["ticker"].astype("str"), rows["date"], self.market.settlements)
+        return rows.assign(ticker=tickers)
 
-    @property
-    def needs_whole_market(self) -> bool:
-        """A user's own feature may compare a name with all others, and a dataset needs one full history."""
-        read = [name for entry in self.spec.forecasters.values() for name in entry.features or ()]
-        return not self.spec.benchmark or any(":" in name for name in [*self.spec.features, *read])
-
-    def forecasts(
-        self, market: Market, tickers: Sequence[str], modules: Collection[str]
-    ) -> list[pd.DataFrame]:
-        """The model's rows and the rule's, by ticker. A name without the needed bars has none."""
-        file = pa.BufferReader(self.ledger.get(self.entry, "forecasts.parquet"))
-        rows = pq.read_table(file, filters=[("date", "==", self.day)]).to_pandas().assign(in_universe=True)
-        quoted = market.panel(self.spec.benchmark).tradable.reindex([self.day], fill_value=False).iloc[0]
-        if others := sorted(set(tickers).intersection(quoted.index[quoted]) - set(rows["ticker"])):
-            fresh = self._score(market, others, modules).assign(in_universe=False)
-            rows = pd.concat([rows, fresh], ignore_index=True)
-        rows = rows.astype({"ticker": "str", "predicted": "str"}).assign(alert=alerts(rows))
-        rows = rows[rows["ticker"].isin(tickers)].set_index("ticker")
-        return [rows[rows["forecaster"] == name] for name in (self.model, self.rule)]
-
-    def _score(self, market: Market, tickers: Sequence[str], modules: Collection[str]) -> pd.DataFrame:
-        # Loading a model takes over a second of imports, which a portfolio within the universe is spared.
+    def _scored_anew(self, tickers: Sequence[str]) -> list[pd.DataFrame]:
+        # Loading a model takes a second of imports, which a portfolio within the universe is spared.
         from forwardcheck.engine.dataset import POOLED, Dataset
         from forwardcheck.engine.forecasting import forecast
         from forwardcheck.record.forecasts import fit_entry, read_fit, stored_dataset
 
-        fitted = fit_entry(self.ledger, self.spec, pd.Timestamp(self.entry.details.fit_day))
+        spec, market = self.choice.spec, self.market
+        fitted = fit_entry(self.ledger, spec, pd.Timestamp(self._latest.details.fit_day))
         assert fitted is not None
-        fit = read_fit(self.ledger, self.spec, fitted)
-        fit = replace(fit, models={n: data for n, data in fit.models.items() if n in (self.model, self.rule)})
-        if self.needs_whole_market:
-            dataset = stored_dataset(self.ledger, self.spec, market, modules)
+        fit = read_fit(self.ledger, spec, fitted)
+        fit = replace(fit, models={name: data for name, data in fit.models.items() if name in self._names})
+        if not fit.models:
+            return []
+        if needs_whole_market(spec):
+            dataset = stored_dataset(self.ledger, spec, market, self.modules)
         else:
             # The benchmark stands in for the universe, of which only the holdings were read.
-            spec = self.spec.model_copy(update={"universe": UniverseSpec()})
+            spec = spec.model_copy(update={"universe": UniverseSpec()})
             member = pd.DataFrame({"ticker": [spec.benchmark], "start": pd.NaT, "end": pd.NaT})
             kept = market.bars["ticker"].isin([*tickers, spec.benchmark, *market.settlements["ticker"]])
-            dataset = Dataset(spec, replace(market, bars=market.bars[kept], listing=Listing(member)), modules)
+            few = replace(market, bars=market.bars[kept], listing=Listing(member))
+            dataset = Dataset(spec, few, self.modules)
         if not dataset.panel.tickers.isin(fit.thresholds.index).all():
             # A new name keeps any thresholds of its own. The pooled ones must be the fit's.
             own = dataset.thresholds(fit.day)
             own.loc[(own == own.loc[POOLED]).all(axis=1)] = fit.thresholds.loc[POOLED].to_numpy()
             fit = replace(fit, thresholds=fit.thresholds.combine_first(own))
-        return forecast(dataset, fit, self.day, self.day, tickers)
-
-
-def find_scorers(ledger: Ledger) -> dict[str, Scorer]:
-    """The first running spec that gives a `risk_class`, and the first that gives a `crash_alert`."""
-    found: dict[str, Scorer] = {}
-    for name, registration in registrations(ledger).items():
-        spec, entry = registration.spec, ledger.last(Issued, name)
-        if entry and not registration.retired and len(spec.universe.tickers) != 1:
-            for what, gives in {"risk_class": spec.holds_a_class, "crash_alert": spec.gate_quantile}.items():
-                if gives:
-                    found.setdefault(what, Scorer(ledger, spec, entry))
-    return found
+        return [forecast(dataset, fit, self.days[0], self.days[-1], tickers)]

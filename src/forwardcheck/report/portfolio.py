@@ -9,35 +9,89 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from forwardcheck.market.panel import YEAR
+from forwardcheck.portfolio.backtest import COLUMNS
+from forwardcheck.portfolio.outlook import TAIL
 from forwardcheck.portfolio.review import Review
-from forwardcheck.report.figures import GREY, MODEL_COLOURS, Gallery, legend_below
+from forwardcheck.report.figures import (
+    BASELINE_COLOURS,
+    GREY,
+    MODEL_COLOURS,
+    RED,
+    Gallery,
+    Plot,
+    date_ticks,
+    legend_below,
+)
 from forwardcheck.report.files import write_page
 from forwardcheck.report.pages import render
 
+RECIPES: dict[str, dict[str, Any]] = {
+    "challenger": {"label": "this report", "color": MODEL_COLOURS[0], "linewidth": 1.2, "zorder": 3},
+    "riskmetrics": {"label": "RiskMetrics", "color": BASELINE_COLOURS[0], "linewidth": 1, "linestyle": "--"},
+    "historical": {"label": "historical", "color": BASELINE_COLOURS[1], "linewidth": 1, "linestyle": "--"},
+}
 BARS = 20
 LABELLED = 40  # names on the correlation map, beyond which their labels would overlap
 
 
 def write_portfolio(review: Review, name: str, out: Path) -> None:
-    summary, gallery = review.summary, Gallery(review.summary["simulated"])
-    measured = [row for row in summary["holdings"] if row["ticker"] in review.correlation]
-    if len(measured) > 1:
-        largest = sorted(measured, key=lambda row: -abs(row["risk_share"]))[:BARS]
-        caption = f"The {len(largest)} largest shares of risk, beside each holding's weight."
-        gallery.draw("risk-shares", caption, partial(_risk_shares, largest), height=4.6)
-        caption = (
-            "Correlation of daily returns, with similar holdings side by side. A dark block moves as one."
-        )
-        gallery.draw("correlation", caption, partial(_correlation, review.correlation), height=4.6)
     page = render(
         "portfolio.html",
-        it=summary,
+        it=review.summary,
         name=name,
-        plots=gallery.plots,
-        order=list(review.correlation) if len(measured) > LABELLED else [],
-        simulated=summary["simulated"],
+        sources=_sources_of_risk(review),
+        record=_record(review),
+        order=list(review.correlation) if len(review.correlation) > LABELLED else [],
+        simulated=review.summary["simulated"],
     )
     write_page(page, out)
+
+
+def _sources_of_risk(review: Review) -> list[Plot]:
+    gallery = Gallery(review.summary["simulated"])
+    sharing = [row for row in review.summary["holdings"] if row["risk_share"]]
+    if len(sharing) > 1:
+        largest = sorted(sharing, key=lambda row: -abs(row["risk_share"]))[:BARS]
+        caption = (
+            f"The {len(largest)} largest shares of the forecast volatility. A hedge's share is negative."
+        )
+        gallery.draw("risk-shares", caption, partial(_risk_shares, largest), height=4.2)
+        caption = (
+            "The past year's correlations, with similar holdings side by side. A dark block moves as one."
+        )
+        gallery.draw("correlation", caption, partial(_correlation, review.correlation), height=4.2)
+    return gallery.plots
+
+
+def _record(review: Review) -> list[Plot]:
+    gallery, days = Gallery(review.summary["simulated"]), review.backtest
+    if len(days):
+        caption = "Each day's 99% VaR, and the next day's return, over the last two years at most."
+        gallery.draw("breaches", caption, partial(_breaches, days.tail(2 * YEAR)))
+        caption = "Breaches so far, on all days. A right VaR follows the grey line, without steps."
+        gallery.draw("breach-count", caption, partial(_breach_count, days))
+    return gallery.plots
+
+
+def _breaches(days: pd.DataFrame, figure: Figure) -> None:
+    axes, breached = figure.subplots(), days[days["return"] < days["var_99"]]
+    axes.plot(days["date"], days["return"], ".", color=GREY, markersize=2.5, alpha=0.6)
+    for name, column in COLUMNS.items():
+        axes.plot(days["date"], days[column], **RECIPES[name])
+    axes.plot(breached["date"], breached["return"], "o", color=RED, markersize=4, label="breach", zorder=4)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    date_ticks([axes])
+    legend_below(figure, axes, columns=4)
+
+
+def _breach_count(days: pd.DataFrame, figure: Figure) -> None:
+    axes = figure.subplots()
+    for name, column in COLUMNS.items():
+        axes.plot(days["date"], (days["return"] < days[column]).cumsum(), **RECIPES[name])
+    axes.plot(days["date"], TAIL * np.arange(1, len(days) + 1), color=GREY, label="1% of days")
+    date_ticks([axes])
+    legend_below(figure, axes, columns=4)
 
 
 def _risk_shares(rows: list[dict[str, Any]], figure: Figure) -> None:
