@@ -47,6 +47,7 @@ def test_days_are_told_in_months_and_years_up_to_ten(days, words):
     ("row", "words"),
     [
         (UNCLEAR | {"so_far_days_needed": 160}, "about 8 months more to tell"),
+        (UNCLEAR | {"so_far_days_needed": 160, "days_needed": 60}, "about 3 months more to tell"),
         (UNCLEAR | {"so_far_days_needed": 9000}, ""),
         (
             UNCLEAR | {"so_far_low": -math.inf, "so_far_days_needed": 40},

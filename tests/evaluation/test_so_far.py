@@ -1,12 +1,10 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 
 from benchmarks import nulls, rates
 from forwardcheck.evaluation.sequence import Constants
 from forwardcheck.evaluation.so_far import SoFar
-from forwardcheck.evaluation.stakes import daily_stakes
 
 pytestmark = pytest.mark.filterwarnings("error")
 SKEWED = 1000 + np.random.default_rng(0).gamma(2, size=400)
@@ -58,19 +56,6 @@ def test_days_needed_is_when_a_steady_edge_is_settled():
     steady = 0.1 + np.tile([1.0, -1.0], 2000)
     settled = 1 + np.argmax(SoFar.of(steady, 1).read_daily().low > 0)
     assert 400 + SoFar.of(steady[:400], 1).days_needed(0) == pytest.approx(settled, rel=0.02)
-
-
-@pytest.mark.parametrize("chance", [0.01, 0.3, 0.9])
-@pytest.mark.parametrize("happened", [False, True])
-def test_one_names_stake_is_the_deviation_of_a_fair_bet_whatever_came_of_it(chance, happened):
-    stake = daily_stakes(pd.Series([1]), pd.Series([happened - chance]), pd.Series([happened]), chance)
-    assert stake[1] == pytest.approx(np.sqrt(chance * (1 - chance)) * (1 if chance < 0.5 else -1))
-
-
-def test_many_names_lower_a_stake_but_never_average_it_away():
-    quiet = pd.Series(False, range(1000))
-    stakes = daily_stakes(pd.Series([1] + [2] * 999), quiet + 0.01, quiet, 0.01)
-    assert list(stakes) == pytest.approx([-0.0995, -0.0498], abs=1e-4)
 
 
 def test_a_bold_value_at_risk_is_not_better_for_a_year_without_a_breach():

@@ -100,7 +100,8 @@ def outlook(row: Row) -> str:
         return wait and f"about {wait} more to tell whether it will last"
     if math.isinf(now.low):
         return f"too early to tell for another {duration(row['so_far_days_needed'])}"
-    wait = duration(row["so_far_days_needed"])
+    waits = [row[column] for column in ("so_far_days_needed", "days_needed") if not math.isnan(row[column])]
+    wait = duration(min(waits, default=math.nan))
     return wait and f"about {wait} more to tell"
 
 

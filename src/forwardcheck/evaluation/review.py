@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from forwardcheck.arrays import Floats
-from forwardcheck.evaluation.ladder import ALPHA
+from forwardcheck.evaluation.ladder import ALPHA, MONTH
 from forwardcheck.evaluation.metrics import point_values, resampled_values
 from forwardcheck.evaluation.so_far import WIDENING, SoFar, first_reading
 from forwardcheck.evaluation.tally import Tally
@@ -53,7 +53,8 @@ def look_at_ranking(tallies: Sequence[Tally], horizon: int, bar: float) -> Look:
     draws = ranking_leads(tallies, horizon)
     if not len(draws):
         return Look(days, lead)
-    error, freedom = WIDENING * float(np.nanstd(draws)), episodes - 1
+    error = WIDENING * float(np.nanstd(draws))
+    freedom = min(episodes, days // MONTH) - 1  # the bootstrap draws whole months
     radius = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
     level = 2 * float(stdtr(freedom, -abs(lead - bar) / error)) if error else float(lead == bar)
     return Look(days, lead, lead - radius, lead + radius, level)
