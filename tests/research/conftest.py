@@ -17,8 +17,8 @@ def market():
 def studied(market):
     """A study's steps, with no Prefect server to report to."""
 
-    def conduct(spec):
-        dataset = Dataset(spec, market)
+    def conduct(spec, modules=()):
+        dataset = Dataset(spec, market, modules)
         runs = [run_folds(name, dataset, folds, Cache()) for name, folds in planned_runs(dataset).items()]
         probed = probe_folds(dataset)
         return Study(dataset, runs, probe(runs[0], probed, Cache()) if probed else None)
