@@ -140,3 +140,21 @@ def test_a_submitted_forecaster_needs_a_fitted_fallback_unless_its_spec_joins_an
         tiny_spec(forecasters=alone)
     dataset = Dataset(tiny_spec(forecasters=alone, joins="other", claims=SPEC.claims), market_of(BARS))
     assert forecast(dataset, fit(dataset, CUTOFF, Cache()), FIRST, LAST).empty
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("label", [SPEC.label, {"kind": "forward_return", "horizon": 5, "levels": [0.01]}])
+def test_forecasters_with_no_row_in_common_or_none_resolved_are_still_counted(label):
+    entries = {name: {"kind": "base_rate"} for name in ("early", "late")}
+    measure = "pinball" if isinstance(label, dict) else "brier"
+    claim = {"text": "Better", "measure": measure, "subject": "early", "against": "late"}
+    spec = tiny_spec(label=label, forecasters=entries, claims={"better": claim})
+    dataset = Dataset(spec, market_of(BARS))
+    days = dataset.panel.days
+    due = {"early": (days == FIRST)[:, None], "late": (days == days[-1])[:, None]}
+    rows = forecast(dataset, fit(dataset, CUTOFF, Cache()), FIRST, days[-1], due=due).assign(grade="live")
+    assessment = Assessment(spec, dataset.panel, with_outcomes(spec, dataset.panel, rows))
+    found = assessment.metrics.set_index(["subject", "scope", "metric"])["value"]
+    assert (found["early", "all", "rows"], found["early", "every_row", "rows"]) == (0, 6)
+    assert found["late", "every_row", "pending"] == 6
+    assert list(assessment.verdicts["days"]) == [0, 0]

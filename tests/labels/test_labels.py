@@ -89,3 +89,10 @@ def test_a_users_label_is_pending_until_its_horizon_has_passed():
     assert np.isnan(outcomes[-2:]).all()
     with pytest.raises(InputError, match="modules"):
         build_label(spec)
+
+
+def test_a_users_flag_is_its_own_class_however_rare():
+    label = build_label(OwnLabelSpec(kind=f"{__name__}:rises", horizon=2, classes=("no", "yes")), [__name__])
+    flags = np.array([0.0, 0, 0, 1])[:, None, None]
+    thresholds = label.thresholds(flags, np.ones((4, 1), bool))
+    assert list(label.classify(flags[:, 0], thresholds)) == [0, 0, 0, 1]

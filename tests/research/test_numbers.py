@@ -37,7 +37,6 @@ def test_the_manuals_regressor_meets_garch(studied):
 def test_the_manuals_own_label_and_measure(studied, own_module):
     spec = parse_spec(EXAMPLES["my-falls.toml"], "manual")
     study = studied(spec, [own_module])
-    study.dataset.require_causal_features()
     assert study.runs[0].assessment.verdicts.iloc[0]["days"] == figures(study)["line", "all", "days"] > 500
     too_short = spec.model_copy(update={"label": spec.label.model_copy(update={"horizon": 4})})
     with pytest.raises(SpecError, match="myrisk:worst_close"):

@@ -79,3 +79,10 @@ class OwnLabel(Quantity):
         # A comparison with a missing price is False, which would resolve a day that has not come yet.
         ended = panel.tradable & panel.tradable.shift(-self.spec.horizon, fill_value=False)
         return values.where(ended & np.isfinite(values))
+
+    def thresholds(self, outcomes: Floats, pooled: Mask) -> Floats:
+        """A function that gives only class numbers, such as False and True, has named the classes itself."""
+        numbers = np.arange(len(self.spec.classes), dtype=float)
+        if np.isin(outcomes[pooled], numbers).all():
+            return np.tile(numbers[1:], (outcomes.shape[1], 1))
+        return super().thresholds(outcomes, pooled)
