@@ -135,6 +135,18 @@ def test_a_review_is_one_look_at_what_was_known_on_its_day(measure):
     assert later["estimate"] < day["estimate"]
 
 
+def test_a_spec_that_stops_short_of_its_review_does_not_have_it():
+    stopped = FORECASTS[FORECASTS["date"] < PANEL.days[160]]
+    reviews = [judged(stopped, review=PANEL.days[day].date())[0].loc["all", "review"] for day in (159, 160)]
+    assert reviews == ["better", "pending"]
+
+
+@pytest.mark.parametrize("days", [1, 2, 3])
+def test_the_first_days_are_too_early(days):
+    row = judged(FORECASTS[FORECASTS["date"] < PANEL.days[days]])[0].loc["all"]
+    assert (row["standing"], row["so_far_days_needed"]) == ("unclear", 126 - days)
+
+
 def test_a_review_on_a_weekend_looks_at_friday():
     friday = next(day for day in PANEL.days[150:] if day.weekday() == 4)
     looks = [judged(review=(friday + pd.Timedelta(days=wait)).date())[0].loc["all"] for wait in (0, 2)]

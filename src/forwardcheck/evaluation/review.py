@@ -29,6 +29,14 @@ class Look(NamedTuple):
     level: float = 1.0  # the least error rate at which it clears the bar
 
 
+def is_due(sessions: pd.DatetimeIndex, forecast_days: pd.Series, review: date) -> bool:
+    """Only once the spec itself has come that far: stopping it at a good moment must not settle a claim."""
+    day = pd.Timestamp(review)
+    if not (sessions >= day).any():
+        return False
+    return bool((forecast_days >= sessions[sessions <= day].max()).any())
+
+
 def days_known(sessions: pd.DatetimeIndex, review: date, lag: int) -> pd.DatetimeIndex:
     """The days whose outcome, which comes `lag` sessions later, was known at the close of `review`."""
     passed = sessions[sessions <= pd.Timestamp(review)]

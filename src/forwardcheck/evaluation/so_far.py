@@ -87,8 +87,8 @@ class SoFar:
         """The least error rate at which the last daily interval clears `bar`."""
         if self.is_early:
             return 1.0
-        freedom = self._freedom(self._counts)[-1]
-        return boundary_level(self.days, math.sqrt(freedom * math.log1p(self._errors(bar) ** 2 / freedom)))
+        freedom, errors = float(self._freedom(self._counts)[-1]), self._errors(bar)
+        return boundary_level(self.days, math.sqrt(freedom * math.log1p(errors * errors / freedom)))
 
     def single_level(self, bar: float) -> float:
         """The same for the last day's single look."""

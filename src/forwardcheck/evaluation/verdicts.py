@@ -15,6 +15,7 @@ from forwardcheck.evaluation.ladder import VERDICTS, side_of, standing
 from forwardcheck.evaluation.review import (
     RANKING,
     days_known,
+    is_due,
     look_at_mean,
     look_at_ranking,
     ranking_leads,
@@ -175,7 +176,7 @@ class _Case:
         if self.claim.review is None:
             return {"review_date": pd.NaT}
         review = pd.Timestamp(self.claim.review)
-        if not (self.sessions >= review).any():
+        if not is_due(self.sessions, self.forecasts["date"], review):
             return {"review": "pending", "review_date": review}
         # A book's day is dated by its return, and a forecast's by its last bar.
         known = days_known(self.sessions, review, lag=0 if self.claim.of_books else self.horizon)
