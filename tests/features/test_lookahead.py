@@ -5,6 +5,7 @@ import pytest
 
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.errors import SpecError
+from forwardcheck.features import lookahead
 from tests.features.leaks import HONEST, LEAKS
 from tests.support import market_of, simulated_bars, tiny_spec
 
@@ -39,6 +40,15 @@ def test_a_leak_in_one_index_is_found_by_the_first_trials(leak):
 @pytest.mark.parametrize("name", HONEST)
 def test_an_honest_feature_passes(name):
     check(dataset_of(f"{MODULE}:honest_{name}"), 50)
+
+
+def test_a_sample_of_names_goes_on_when_the_whole_market_is_too_slow(monkeypatch):
+    monkeypatch.setattr(lookahead, "SECONDS", 0)
+    monkeypatch.setattr(lookahead, "SAMPLE_NAMES", 2)
+    with pytest.raises(SpecError, match="reads the future"):
+        dataset_of(f"{MODULE}:leak_flag_that_never_fired").require_causal_features()
+    monkeypatch.setattr(lookahead, "SAMPLE_NAMES", 0)  # so without the name that this one reads
+    dataset_of(f"{MODULE}:honest_against_one_name").require_causal_features()
 
 
 def test_a_feature_that_never_repeats_itself_is_told_so():

@@ -23,7 +23,7 @@ def telling_days(values: Floats, panel: Panel) -> Integers:
     of_the_day = [*_extremes(values - centre), *_extremes(values - np.roll(values, 1, axis=0))]
     of_the_morrow = [each for frame in _events(panel) for each in _extremes(frame.to_numpy(float))]
     chance = np.random.default_rng(0).random((4, days))
-    scores = [*chance, *(each[:-1] for each in of_the_day), *(each[1:] for each in of_the_morrow)]
+    scores = [*(each[:-1] for each in of_the_day), *chance, *(each[1:] for each in of_the_morrow)]
     # Chance breaks ties, or a flag's days would all come from the start of the history.
     rankings = np.column_stack([np.lexsort((chance[0], -score)) for score in scores])
     return np.asarray(pd.unique(rankings.ravel()))
@@ -75,6 +75,11 @@ def _shocked(panel: Panel, scale: Floats) -> Panel:
         low=panel.low * scale / widening,
         returns=panel.returns.where(jump == 1, (1 + panel.returns) * jump - 1),
     )
+
+
+def sample_of_names(panel: Panel, count: int) -> Panel:
+    """Those longest in the universe, and the benchmark."""
+    return panel.only(list((panel.universe & panel.tradable).sum().nlargest(count).index))
 
 
 def without_later_listings(panel: Panel, cut: int) -> Panel:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 
@@ -11,12 +11,12 @@ import pandas as pd
 
 from forwardcheck.arrays import Floats, Mask
 from forwardcheck.errors import SpecError
-from forwardcheck.features.cuts import other_futures, telling_days, without_later_listings
+from forwardcheck.features.cuts import other_futures, sample_of_names, telling_days, without_later_listings
 from forwardcheck.market.panel import Panel
 
-SECONDS = 15.0  # for one function. On a small market that is enough to cut at every day
-LEAST_TRIALS = 3  # however slow the function is
-FIRST_CUTS = 8  # come before the made-up futures, which take longer to build
+SECONDS = 12.0  # for one function. On a small market that is enough to cut at every day
+SAMPLE_NAMES, SAMPLE_SECONDS = 10, 6.0  # on a large one, a sample of its names then gets far more cuts
+FIRST_CUTS = 4  # come before the made-up futures, which take longer to build
 RELATIVE, ABSOLUTE = 2e-6, 1e-11  # rounding, as shares of a value and of the mean size of all values
 
 
@@ -40,19 +40,28 @@ class LookAheadCheck:
 
     def require_causal(self) -> None:
         """Raises SpecError if any trial changes a value that should have been settled by its cut."""
-        self._run(self._trials())
+        if self._run(self._trials(), SECONDS) or len(self.panel.tickers) <= SAMPLE_NAMES:
+            return
+        sample = replace(self, panel=sample_of_names(self.panel, SAMPLE_NAMES))
+        try:
+            sample._settled(sample.panel)
+        except SpecError:
+            return  # it needs a name that the sample lacks
+        sample._run(sample._trials(), SAMPLE_SECONDS)
 
     def require_causal_since(self, day: pd.Timestamp) -> None:
         """As `require_causal`, for a function that has passed on the days before this one."""
         first = int(self.panel.days.searchsorted(day))
-        self._run(self._cut(cut) for cut in reversed(range(first, len(self.panel.days) - 1)))
+        self._run(map(self._cut, reversed(range(first, len(self.panel.days) - 1))), SECONDS)
 
-    def _run(self, trials: Iterator[Trial]) -> None:
-        deadline = time.monotonic() + SECONDS
-        for number, trial in enumerate(islice(trials, self.most_trials), 1):
+    def _run(self, trials: Iterator[Trial], seconds: float) -> bool:
+        """Whether there was time for them all."""
+        deadline = time.monotonic() + seconds
+        for trial in islice(trials, self.most_trials):
             self._try(trial)
-            if number >= LEAST_TRIALS and time.monotonic() > deadline:
-                return
+            if time.monotonic() > deadline:
+                return False
+        return True
 
     def _trials(self) -> Iterator[Trial]:
         days = self.panel.days
