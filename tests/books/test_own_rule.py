@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,6 +80,16 @@ def test_a_wrong_answer_is_refused_with_its_day(answer, complaint):
     panel = make_panel({"A": [10] * 2, "B": [10] * 2})
     with pytest.raises(SpecError, match=f"on 2024-01-02, .*{complaint}"):
         run_books(make_spec({"own": own(gives, answer=answer)}), panel, make_forecasts(panel), HERE)
+
+
+def test_the_rule_in_the_docs_trades_on_fridays(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "books.md").read_text()
+    (tmp_path / "weekly.py").write_text(page.partition("```python")[2].partition("```")[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    panel = make_panel({name: [10] * 3 for name in "ABC"}, start="2024-01-04")
+    forecasts = make_forecasts(panel, score=[[1, 2, 3], [3, 2, 1], [1, 2, 3]])
+    weights = decisions({"rule": "weekly:calmest", "params": {"count": 2}}, panel, forecasts, ["weekly"])
+    np.testing.assert_allclose(weights, [[0, 0, 0], [0, 0.5, 0.5], [0, 0.5, 0.5]])
 
 
 def test_a_module_that_the_settings_do_not_list_is_not_run():
