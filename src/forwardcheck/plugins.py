@@ -32,3 +32,7 @@ def load(reference: str, modules: Collection[str]) -> Any:
         raise InputError(
             f"{reference}: {error}. Install the module, or put it in the working folder."
         ) from error
+    except Exception as error:
+        raise InputError(
+            f"{reference}: importing {module} failed with {type(error).__name__}: {error}. Mend that module."
+        ) from error

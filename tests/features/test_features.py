@@ -108,6 +108,13 @@ def test_a_misspelt_feature_lists_the_known_ones(name):
         features.resolve(name)
 
 
+def test_a_module_that_cannot_be_imported_is_named_with_its_fault(tmp_path, monkeypatch):
+    (tmp_path / "unfinished.py").write_text("def feature(panel:\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(InputError, match="importing unfinished failed with SyntaxError"):
+        features.resolve("unfinished:feature", ["unfinished"])
+
+
 def test_a_module_that_the_settings_do_not_list_is_not_imported():
     with pytest.raises(InputError, match=r'modules = \["this"\]'):
         features.resolve("this:s")
