@@ -111,51 +111,57 @@ def simulate(orders: Orders, quotes: Quotes) -> Result:
     """Every book starts as one unit of cash. Orders beyond the last book day stay unfilled."""
     days, books = len(quotes.fee), orders.weight.shape[1]
     held, cash = np.zeros(orders.weight.shape[1:]), np.ones(books)
-    start, end, at_fill, long, short, traded, fees, borrowing = np.zeros((8, days, books))
+    value = np.ones((days + 1, books))
+    at_fill, net, gross, traded, fees, borrowing, shortfall = np.zeros((7, days, books))
     exits, exit_value, stuck, stuck_value = np.zeros((4, days, books))
     filled = np.zeros((days, *held.shape), bool)
+    gone = ~np.isnan(quotes.payout)
+    any_gone, any_stuck, any_short = gone.any(axis=1), quotes.stuck.any(axis=1), (orders.weight < 0).any()
     for day in range(days):
-        start[day] = cash + held.sum(axis=1)
         held *= quotes.to_fill[day]
         trade = trades(orders, day, held, cash, quotes.tradable[day], quotes.fee[day])
         held += trade
         amount = np.abs(trade)
-        filled[day] = amount > DUST * start[day, :, None]
+        filled[day] = amount > DUST * value[day, :, None]
         # Row by row: a matrix product rounds by position, and equal books must give equal numbers.
         traded[day], fees[day] = amount.sum(axis=1), np.vecdot(amount, quotes.fee[day])
         cash -= trade.sum(axis=1) + fees[day]
         at_fill[day] = cash + held.sum(axis=1)
         exposed = np.where(quotes.off_market[day], 0.0, held)
-        long[day], short[day] = np.maximum(exposed, 0.0).sum(axis=1), np.maximum(-exposed, 0.0).sum(axis=1)
+        net[day], gross[day] = exposed.sum(axis=1), np.abs(exposed).sum(axis=1)
 
         held *= quotes.to_close[day]
-        exits[day], exit_value[day] = _positions(held[:, quotes.assumed_exit[day]])
-        gone = ~np.isnan(quotes.payout[day])
-        cash += (held[:, gone] * quotes.payout[day, gone]).sum(axis=1)
-        held[:, gone] = 0.0
-        stuck[day], stuck_value[day] = _positions(held[:, quotes.stuck[day]])
-        borrowing[day] = np.maximum(-held, 0.0).sum(axis=1) * quotes.borrow_rate
-        cash -= borrowing[day]
-        end[day] = cash + held.sum(axis=1)
-        ruined = end[day] <= 0  # shorts can lose more than everything
-        held[ruined], cash[ruined] = 0.0, 0.0
+        if any_gone[day]:
+            exits[day], exit_value[day] = _positions(held[:, quotes.assumed_exit[day]])
+            cash += (held[:, gone[day]] * quotes.payout[day, gone[day]]).sum(axis=1)
+            held[:, gone[day]] = 0.0
+        if any_stuck[day]:
+            stuck[day], stuck_value[day] = _positions(held[:, quotes.stuck[day]])
+        if any_short:
+            borrowing[day] = np.maximum(-held, 0.0).sum(axis=1) * quotes.borrow_rate
+            cash -= borrowing[day]
+            shortfall[day] = np.minimum(cash + held.sum(axis=1), 0.0)  # shorts can lose more than everything
+            ruined = shortfall[day] < 0
+            held[ruined], cash[ruined] = 0.0, 0.0
+        value[day + 1] = cash + held.sum(axis=1)
+    start, end = value[:-1], value[1:] + shortfall
     gain, cost = end - start, fees + borrowing
     daily = {
         "return": _share(gain, start),
-        "exposure": _share(long + short, at_fill),
+        "exposure": _share(gross, at_fill),
         "turnover": _share(traded, start),
         "cost": _share(cost, start),
         "gross_return": _share(gain + cost, start),
         "fills": filled.sum(axis=2, dtype=np.int32),
         "fallback_fills": (filled & quotes.on_fallback[:, None]).sum(axis=2, dtype=np.int32),
-        "short_exposure": _share(short, at_fill),
+        "short_exposure": _share((gross - net) / 2, at_fill),
         "borrow_cost": _share(borrowing, start),
         "assumed_exits": exits,
         "assumed_exit_share": _share(exit_value, end),
         "stuck": stuck,
         "stuck_share": _share(stuck_value, end),
     }
-    return Result(daily, _share(held, (cash + held.sum(axis=1))[:, None]))
+    return Result(daily, _share(held, value[-1, :, None]))
 
 
 def _positions(held: Floats) -> tuple[Floats, Floats]:

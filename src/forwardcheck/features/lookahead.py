@@ -14,8 +14,8 @@ from forwardcheck.errors import SpecError
 from forwardcheck.features.cuts import other_futures, sample_of_names, telling_days, without_later_listings
 from forwardcheck.market.panel import Panel
 
-SECONDS = 12.0  # for one function. On a small market that is enough to cut at every day
-SAMPLE_NAMES, SAMPLE_SECONDS = 10, 6.0  # on a large one, a sample of its names then gets far more cuts
+SECONDS = 12.0  # for one function
+SAMPLE_NAMES, SAMPLE_SECONDS = 10, 6.0  # then a few names get far more cuts than all of them could
 FIRST_CUTS = 4  # come before the made-up futures, which take longer to build
 RELATIVE, ABSOLUTE = 2e-6, 1e-11  # rounding, as shares of a value and of the mean size of all values
 
