@@ -68,8 +68,7 @@ def test_contract(kind, label):
     assert {HALTED, NEWCOMER} <= set(whole.index.get_level_values(1))
     assert whole["score"].nunique() > 1 or not model.forecaster.features
     if label is TAILS:
-        seasoned = whole.drop(NEWCOMER, level=1)
-        assert seasoned.eval("var_99 <= var_975 < 0 < q_95 and es_975 <= var_975 and score == -var_99").all()
+        assert whole.eval("var_99 <= var_975 < 0 < q_95 and es_975 <= var_975 and score == -var_99").all()
     if label is VOLATILITY:
         assert 0.1 < whole["value"].median() < 1
 
@@ -105,6 +104,12 @@ def test_garch_agrees_with_arch(label):
     else:
         expected = [quantile(0.01), quantile(0.95), integrate.quad(quantile, 0, 0.025)[0] / 0.025]
         assert list(found[["var_99", "q_95", "es_975"]]) == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_new_listing_has_no_value_at_risk_until_it_is_a_month_old():
+    rows = later(spec_of("historical", TAILS))
+    first = rows.day[rows.tickers[rows.column] == NEWCOMER].min()
+    assert first == rows.days.get_loc(FIRST) + 21
 
 
 def test_a_regressor_that_knows_its_training_rows_by_heart_still_gives_fair_quantiles():

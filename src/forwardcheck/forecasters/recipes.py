@@ -13,6 +13,7 @@ from forwardcheck.market.panel import YEAR
 from forwardcheck.specs.labels import QuantitySpec
 
 RETURN, SWING = "total_return_1", "log_swing_1"
+MONTH_OLD = "total_return_21"  # read for its gaps alone: a new listing's first returns show no tail
 TWO_WEEKS = 10
 
 History = Mapping[str, Floats]
@@ -21,7 +22,7 @@ History = Mapping[str, Floats]
 class RiskForecaster(NumberForecaster):
     """Knows how widely a name's returns will spread, and not which way they will go."""
 
-    inputs: ClassVar[tuple[str, ...]] = (RETURN,)
+    inputs: ClassVar[tuple[str, ...]] = (RETURN, MONTH_OLD)
     labels = ("forward_volatility", "forward_return")
 
     @classmethod
@@ -89,7 +90,7 @@ class RiskMetrics(Recipe):
 class SwingBlend(Recipe):
     """The model of the portfolio report."""
 
-    inputs = (RETURN, SWING)
+    inputs = (RETURN, MONTH_OLD, SWING)
 
     def outlook(self, history: History, side: int) -> tails.Outlook:
         return tails.challenger(side * history[RETURN], np.exp(history[SWING]), fell=history[RETURN] < 0)
