@@ -49,4 +49,9 @@ def portfolio(
 
         write_portfolio(found, holdings.name, out)
         typer.echo(f"Report: {out}", err=True)
-    typer.echo(json.dumps(found.summary, indent=2) if as_json else render("portfolio.txt", it=found.summary))
+    if as_json:
+        typer.echo(json.dumps(found.summary, indent=2))
+    else:
+        # Making thousands of unprinted days fit for a terminal would take a tenth of the command's time.
+        brief = found.summary | {"backtest": found.summary["backtest"] | {"days": []}}
+        typer.echo(render("portfolio.txt", it=brief))

@@ -128,11 +128,11 @@ def _asked_for(
 
 
 def _stored_hits(ledger: Ledger, spec: Spec, role: Role, day: pd.Timestamp) -> dict[str, Hits] | None:
-    """None unless the latest results are of that very day: later ones have seen what came after it."""
-    results = ledger.last(Scored)
-    if results is None or results.details.through != day.date():
+    """None without results of that very day: later ones have seen what came after it."""
+    results = [entry for entry in ledger.find(Scored) if entry.details.through == day.date()]
+    if not results:
         return None
-    metrics = read_table(ledger, results, "metrics.parquet")
+    metrics = read_table(ledger, results[-1], "metrics.parquet")
     own = metrics[(metrics["spec"] == spec.name) & (metrics["scope"] == "all")]
     table = own[own["metric"].isin(METRICS[role])].pivot(index="subject", columns="metric", values="value")
     if len(table.columns) < len(METRICS[role]):

@@ -69,7 +69,8 @@ def review(
         s.benchmark for s in [*specs, *(r.spec for r in registrations(ledger).values())] if s.benchmark
     ]
     benchmark = next(iter(benchmarks), None)
-    if benchmark is None or any(map(needs_whole_market, specs)):
+    already_read = whole_market.cache_info().currsize
+    if already_read or benchmark is None or any(map(needs_whole_market, specs)):
         market = whole_market()
     else:
         market = stored.market_on(ledger, day, [*tickers, *benchmarks])
@@ -92,7 +93,12 @@ def review(
         "notes": [*held.notes, *_staleness(market, scorers, now=as_of is None)],
         "models": {"risk_class": None, "crash_alert": None} | {r: _named(by) for r, by in scorers.items()},
         "episodes": risk.replay(held.sized, prices, risk.worst_episodes(level)),
-        "backtest": {"models": backtest.records(days), "days": days},
+        "backtest": {
+            "first": days["date"].min(),
+            "length": len(days),
+            "models": backtest.records(days),
+            "days": days,
+        },
         "vs": _described(proposed[0]) | changes.compare(held, proposed[0], panel) if proposed else None,
     }
     return Review(_plain(summary), summary["holdings"], days, risk.clustered_correlation(held.window))
