@@ -17,7 +17,7 @@ LEAST_TRADE = 1e-9  # of the book; anything less is rounding
 
 def compare(held: Book, proposed: Book, panel: Panel) -> dict[str, Any]:
     """The trades' own effects and their `interaction` add up to the `change`."""
-    before, after = asdict(held.forecast), asdict(proposed.forecast)
+    before, after = _figures(held), _figures(proposed)
     change = {name: after[name] - before[name] for name in before}
     table = trades(held.table, proposed.table)
     moves = outlook.Moves.of(panel, list(held.weights.index.union(proposed.weights.index)))
@@ -30,6 +30,12 @@ def compare(held: Book, proposed: Book, panel: Panel) -> dict[str, Any]:
         },
         "trades": table.rename_axis("ticker").reset_index(),
     }
+
+
+def _figures(book: Book) -> dict[str, float]:
+    """Selling everything takes the risk to nothing, although cash leaves nothing to measure."""
+    figures = asdict(book.forecast)
+    return dict.fromkeys(figures, 0.0) if (book.table.index == CASH).all() else figures
 
 
 def trades(held: pd.DataFrame, proposed: pd.DataFrame) -> pd.DataFrame:
