@@ -19,7 +19,7 @@ def publish_results(plan: Plan, market: Market, failures: Failures) -> Results:
         with isolated(name, unscored):
             scored[name] = score_spec(ledger, registration, market, plan.settings.modules)
     failures += _of_running(plan, unscored)
-    reasons = {str(spec): message for spec, message in unscored}
+    reasons = {str(failure.spec): failure.message for failure in unscored}
     return commit_results(ledger, market, scored, reasons, plan.settings.modules)
 
 
@@ -30,7 +30,7 @@ def publish_report(plan: Plan, results: Results, failures: Failures) -> None:
         with isolated(name, undrawn):
             studies[name] = draw_study(gallery, plan.ledger, assessment)
     failures += _of_running(plan, undrawn)
-    reasons = {str(spec): message for spec, message in undrawn}
+    reasons = {str(failure.spec): failure.message for failure in undrawn}
     commit_report(plan.ledger, results, gallery, studies, reasons, plan.settings.modules)
 
 
