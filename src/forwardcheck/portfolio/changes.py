@@ -42,12 +42,12 @@ def trades(held: pd.DataFrame, proposed: pd.DataFrame) -> pd.DataFrame:
     """Both tables have `weight` and `value` by ticker. A `trade` is a share of the held book."""
     tickers = held.index.union(proposed.index, sort=False).drop(CASH, errors="ignore")
     before, after = (table[["weight", "value"]].reindex(tickers, fill_value=0) for table in (held, proposed))
-    value = after["value"] - before["value"]
-    if (base := base_value(held)) and base_value(proposed):
-        # New money shrinks every other weight, and that is no trade.
-        trade = value / base
-    else:
-        trade, value = after["weight"] - before["weight"], np.nan
+    trade, base = after["weight"] - before["weight"], base_value(held)
+    if base and base_value(proposed):
+        # New money shrinks every other weight, and that is no trade. Nor is the same book at another size.
+        by_value = (after["value"] - before["value"]) / base
+        trade = min(by_value, trade, key=lambda each: each.abs().sum())
+    value = trade * (base or np.nan)
     table = pd.DataFrame(
         {"weight": before["weight"], "proposed_weight": after["weight"], "trade": trade, "value": value}
     )
