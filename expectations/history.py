@@ -1,4 +1,4 @@
-"""The bars in order of ticker and day, and what they show of each day and of absent names."""
+"""The bars in order of ticker and day."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,21 +7,20 @@ import numpy.typing as npt
 import pandas as pd
 
 from forwardcheck.arrays import Integers, Mask
-from forwardcheck.market.findings import GONE_AFTER
 from forwardcheck.market.panel import membership_mask
 from forwardcheck.market.settlements import quoted_close
 from forwardcheck.market.sources.base import PRICES
 
-RECENT = 5  # sessions within which a name counts as recently traded
 NOISE = 1e-6  # vendors round to about seven digits
 
 
 # The evidence that suites can test on these tables. docs/validation.md defines each column.
 DAY_COLUMNS = {
     "days": "priced traded absent traded_share quoted_share repeated repeated_with_range repeated_share "
-    "required_absent required_names",
+    "required_absent required_names unclosed_share malformed malformed_share rescaled rescaled_share "
+    "thin thin_share",
     "absences": "sessions day_fault",
-    "deliveries": "",
+    "deliveries": "priced unclosed volume_ratio against_market surprise day_fault",
 }
 
 
@@ -55,16 +54,17 @@ class History:
         members = [] if membership is None else membership["ticker"]
         self.tickers = pd.Index(sorted({*served, *members, *required}), dtype="str")
         self.bars, self.days, self.required = bars, days, sorted(set(required))
-        self.member = (
-            None if membership is None else membership_mask(membership, days, self.tickers).to_numpy()
-        )
+        # Members alone have a column here, so that thousands of other tickers cost nothing.
+        self.members = np.flatnonzero(self.tickers.isin(members))
+        self.member = None
+        if membership is not None:
+            self.member = membership_mask(membership, days, self.tickers[self.members]).to_numpy()
 
         name, day = self.tickers.get_indexer(served)[codes], days.get_indexer(bars["date"])
-        self.off_calendar = bars["date"][day < 0]
-        cells = np.full((len(self.tickers), len(days)), -1, np.int32)
-        cells[name[day >= 0], day[day >= 0]] = np.flatnonzero(day >= 0)
-        self.name, self.day = np.nonzero(cells >= 0)
-        self._row = cells[self.name, self.day]
+        self.off_calendar = bars[["date", "ticker"]][day < 0]
+        on_calendar = np.flatnonzero(day >= 0)
+        self._row = on_calendar[np.argsort((name * len(days) + day)[on_calendar], kind="stable")]
+        self.name, self.day = name[self._row], day[self._row]
         self.first = starts(self.name)
 
         self.priced = np.ones(len(self.name), bool)
@@ -98,63 +98,19 @@ class History:
         name = self.name[at]
         yield from filter(len, np.split(at, np.searchsorted(name, name[size::size])))
 
-    def watched(self, named: Sequence[str], delistings: pd.DataFrame) -> Mask:
-        """Days x tickers: whether a bar is expected of a name that traded recently."""
-        watched = (
-            np.ones((len(self.days), len(self.tickers)), bool) if self.member is None else self.member.copy()
-        )
-        watched[:, self.tickers.isin([*self.required, *named])] = True
-        for name, day in zip(delistings["name"], delistings["day"], strict=True):
-            later = self.day[(self.name == name) & (self.day > day)]
-            watched[day : later[0] if len(later) else None, name] = False
-        return watched
+    def is_member(self, name: Integers, day: Integers) -> Mask:
+        """False for all without a membership table."""
+        if self.member is None or not len(self.members):
+            return np.zeros(len(name), bool)
+        column = np.full(len(self.tickers), -1)
+        column[self.members] = np.arange(len(self.members))
+        return np.asarray((column[name] >= 0) & self.member[day, column[name]])
 
-    def _gaps(self, seen: Mask, longest: int, watched: Mask) -> tuple[Integers, Integers, Integers]:
-        """Name, day and count of each of the first `longest` sessions after a name was last seen."""
-        name, day = self.name[seen], self.day[seen]
-        length = np.minimum(following(name, day, len(self.days)) - day - 1, longest)
-        last = np.repeat(np.arange(len(day)), length)
-        sessions = run_lengths(starts(last)) + 1
-        name, day = name[last], day[last] + sessions
-        expected = watched[day, name]
-        return name[expected], day[expected], sessions[expected]
+    def per_day(self, which: Mask | Integers) -> Integers:
+        """How many of those bars each day has."""
+        return np.bincount(self.day[which], minlength=len(self.days))
 
-    def absences(self, watched: Mask, day_fault: pd.Categorical) -> pd.DataFrame:
-        name, day, sessions = self._gaps(np.ones_like(self.priced), GONE_AFTER - 1, watched)
-        return self.table(name, day, sessions=sessions, day_fault=day_fault[day])
-
-    def day_evidence(self, watched: Mask) -> pd.DataFrame:
-        def count(day: Integers) -> Integers:
-            return np.bincount(day, minlength=len(self.days))
-
-        traded = count(self.day[self.traded & watched[self.day, self.name]])
-        absent = count(self._gaps(self.traded, RECENT, watched)[1])
-        # A bar with a range did trade, even if its volume was lost.
-        quoted = self.traded.copy()
-        silent = np.flatnonzero(self.priced & ~self.traded)
-        quoted[silent] = self.column("high", silent) > self.column("low", silent)
-        quoted_count = count(self.day[quoted & watched[self.day, self.name]])
-        repeated = np.flatnonzero(self.repeats & self.traded)
-        with_range = repeated[self.column("high", repeated) > self.column("low", repeated)]
-        lacking = np.full(len(self.days), "", object)
-        required_absent = np.zeros(len(self.days), int)
-        for ticker in self.required:
-            without = count(self.day[self.priced & (self.name == self.tickers.get_loc(ticker))]) == 0
-            lacking[without] += f", {ticker}"
-            required_absent += without
-        return pd.DataFrame(
-            {
-                "date": self.days,
-                "ticker": "",
-                "priced": count(self.day[self.priced]),
-                "traded": traded,
-                "absent": absent,
-                "traded_share": traded / (traded + absent),
-                "quoted_share": quoted_count / (traded + absent),
-                "repeated": count(self.day[repeated]),
-                "repeated_with_range": count(self.day[with_range]),
-                "repeated_share": count(self.day[repeated]) / count(self.day[self.traded]).clip(1),
-                "required_absent": required_absent,
-                "required_names": [names.removeprefix(", ") for names in lacking],
-            }
-        )
+    def unclosed(self, at: Integers) -> Mask:
+        """Whether each bar has begun and has no close, as a vendor's has before it is final."""
+        begun = np.any([self.column(price, at) > 0 for price in ("open", "high", "low")], axis=0)
+        return np.asarray(begun & ~(self.column("close", at) > 0))

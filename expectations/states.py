@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from forwardcheck.arrays import Integers
 from forwardcheck.expectations.history import History, following, starts
 from forwardcheck.market.findings import (
     GONE,
     GONE_AFTER,
     RELISTED,
     SETTLED_EXIT,
+    SUSPENDED,
     UNAVAILABLE,
     findings_at,
     no_findings,
@@ -22,10 +24,11 @@ def unavailable(history: History) -> pd.DataFrame:
     day = np.arange(len(history.days))[:, None]
     first_bar = np.full(len(history.tickers), len(history.days))
     np.minimum.at(first_bar, history.name[history.priced], history.day[history.priced])
-    served = day >= first_bar
+    served = day >= first_bar[history.members]
     # Years in which the source has only indices are before its history, not a gap in it.
     begun = np.logical_or.accumulate((history.member & served).any(axis=1))
-    days, names = np.nonzero(history.member & ~served & begun[:, None])
+    days, columns = np.nonzero(history.member & ~served & begun[:, None])
+    names = history.members[columns]
     rows = history.table(names, days, year=history.days.year[days]).drop_duplicates(["ticker", "year"])
     return findings_at(
         rows, UNAVAILABLE, "note", "bar", "A member for which the source has given no bar with prices."
@@ -43,8 +46,21 @@ def exits(
 
     listed = bars["usable"] | ((bars["priced"] == 1) & (bars["volume"] == 0))
     name, day = bars["name"][listed].to_numpy(), bars["day"][listed].to_numpy()
-    lapses = following(name, day, end) > day + GONE_AFTER
-    lapsed = pd.DataFrame({"name": name[lapses], "day": day[lapses] + GONE_AFTER, "price": np.nan})
+    resumes = following(name, day, end)
+    lapses = resumes > day + GONE_AFTER
+    name, day, resumes = name[lapses], day[lapses], resumes[lapses]
+    # A member is the same company however long it is suspended, so it is gone only once it has left.
+    gone_on = np.maximum(day + GONE_AFTER, _leaving_days(history, name, day))
+    lapsed = pd.DataFrame({"name": name, "day": gone_on, "price": np.nan})[gone_on < resumes]
+    waiting = gone_on > day + GONE_AFTER
+    suspended = findings_at(
+        history.table(name[waiting], day[waiting] + GONE_AFTER),
+        SUSPENDED,
+        "note",
+        "bar",
+        f"A member without a bar for {GONE_AFTER} sessions. Books keep it. "
+        "If it has left, settle a delisting.",
+    )
     events = pd.concat([delistings[["name", "day", "price"]], lapsed]).sort_values(["name", "day"])
 
     # Each event belongs to the last usable bar before it, and only the first after that bar counts.
@@ -69,4 +85,26 @@ def exits(
         "Trades again after it was gone, perhaps as another company. No return is taken across the gap. "
         "If it was only suspended, settle this day as real."
     )
-    return pd.concat([gone, findings_at(back, RELISTED, "quarantine", "return", why, back["move"])])
+    return pd.concat(
+        [
+            gone,
+            suspended[~_after(suspended, delistings)],
+            findings_at(back, RELISTED, "quarantine", "return", why, back["move"]),
+        ]
+    )
+
+
+def _leaving_days(history: History, name: Integers, day: Integers) -> Integers:
+    """The first day from each `day` on which its name is no member, else the number of days."""
+    leaving = day.copy()
+    for row in np.flatnonzero(history.is_member(name, day)):
+        later = np.arange(day[row], len(history.days))
+        outside = later[~history.is_member(np.full(len(later), name[row]), later)]
+        leaving[row] = outside[0] if len(outside) else len(history.days)
+    return leaving
+
+
+def _after(findings: pd.DataFrame, delistings: pd.DataFrame) -> pd.Series:
+    """Whether each finding's name had been delisted by its date."""
+    first = delistings.groupby("ticker")["date"].min()
+    return findings["date"] >= first.reindex(findings["ticker"]).to_numpy()

@@ -21,10 +21,11 @@ def test_faults_of_a_day_block_only_after_the_cutoff(cutoff, action):
     bars = bars[~(rows(bars, "A", 10) | rows(bars, "BCD", 20) | rows(bars, "ABCDE", 40))]
     findings, panel = checked(bars, DAYS[:41], required=["A"], cutoff=cutoff)
     of_days = findings[findings["scope"] == "day"]
-    faults = {10: "required_absent", 20: "most_codes_absent", 30: "repeated_day", 40: "no_bars"}
+    faults = {20: "most_codes_absent", 30: "repeated_day", 40: "no_bars"}
     assert listed(of_days) == [(day, "", check, action) for day, check in faults.items()]
     assert of_days["detail"].str.contains("settle it as a closure").all()
-    assert of_days["detail"].iloc[0].startswith("No bar with prices for A.")
+    assert (10, "A", "required_absent", action.replace("block", "quarantine")) in listed(findings)
+    assert panel.tradable.iloc[10].sum() == 4
     assert not panel.tradable.iloc[30].any()
 
 
@@ -33,8 +34,7 @@ def test_a_day_of_empty_prices_waits_and_is_no_suspension():
     bars.loc[rows(bars, "ABCD", 59), PRICES] = np.nan
     findings, panel = checked(bars, cutoff=DAYS[0])
     assert listed(findings)[0] == (59, "", "most_codes_absent", "block")
-    assert set(findings["check"][1:]) == {"invalid_price"}
-    assert panel.tradable.iloc[59].tolist() == [False] * 4 + [True]
+    assert len(findings) == 1 and not panel.tradable.iloc[59].any()
 
 
 def test_an_exchange_closure_is_no_fault():
@@ -55,8 +55,7 @@ def test_an_unknown_closure_blocks_until_it_is_declared():
 
 def test_bars_off_the_calendar_are_listed():
     findings, _ = checked(quiet_bars(), DAYS[:60].delete(30))
-    assert listed(findings) == [(30, "", "off_calendar", "quarantine")]
-    assert findings["value"].item() == 5
+    assert listed(findings) == [(30, ticker, "off_calendar", "quarantine") for ticker in "ABCDE"]
 
 
 def test_halts_in_a_market_of_three_do_not_block():
@@ -71,7 +70,7 @@ def test_a_single_ticker_repeats_only_if_its_bar_has_a_range():
     repeat(bars, "A", 20)
     repeat(bars, "A", 30)
     findings, _ = checked(bars, cutoff=DAYS[0])
-    assert listed(findings) == [(30, "", "repeated_day", "block"), (30, "A", "repeated_bar", "quarantine")]
+    assert listed(findings) == [(30, "", "repeated_day", "block")]
 
 
 def test_years_with_only_an_index_are_no_fault():

@@ -1,3 +1,0 @@
-from forwardcheck.expectations.checker import Checker as Judge
-
-__all__ = ["Judge"]
