@@ -3,7 +3,5 @@
 import os
 
 # Prefect reads these when it is first imported.
-os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_ENABLED", "true")
-os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "180")
 os.environ.setdefault("PREFECT_LOGGING_EXTRA_LOGGERS", "forwardcheck")
 os.environ.setdefault("PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW", "ignore")

@@ -2,16 +2,20 @@
 
 from datetime import date
 
-from prefect import flow
-
-from forwardcheck.errors import ForwardcheckError, SourceError
+from forwardcheck.flows.guarded import guarded_flow
 from forwardcheck.pipeline import log
-from forwardcheck.pipeline.failures import Failure, Failures, isolated, record_failures
+from forwardcheck.pipeline.failures import (
+    Failures,
+    RunFailed,
+    failure_recorded,
+    isolated,
+    record_failures,
+)
+from forwardcheck.pipeline.faults import failures_of, remarks
 from forwardcheck.pipeline.notices import news
 from forwardcheck.pipeline.notifying import failure_told, tell
 from forwardcheck.pipeline.plan import Plan, plan_run
 from forwardcheck.record.freezing import register
-from forwardcheck.redaction import concealed
 from forwardcheck.report.index import point_to_latest
 from forwardcheck.results.status import needs_report
 from forwardcheck.settings import load_settings
@@ -20,8 +24,7 @@ from forwardcheck.tasks import daily as tasks
 from forwardcheck.tasks.cluster import as_tasks, cluster
 
 
-@flow(name="forwardcheck-daily", persist_result=False, on_crashed=[tasks.tell_crash])
-@concealed
+@guarded_flow("forwardcheck-daily", on_crashed=[tasks.tell_crash])
 def daily(
     specs: list[str] | None = None,
     source: str | None = None,
@@ -42,45 +45,48 @@ def daily(
     """
     settings = load_settings(source=source, store=store)
     with failure_told(settings), cluster(settings.dask):
-        while True:
-            plan, failures = plan_run(settings, specs or [], may_register, until, accept_change), Failures()
-            known = len(plan.ledger.entries)
-            try:
-                _extend_record(plan, failures)
-                break
-            except Raced:
-                log.info("Another run has written to the store: reading it again")
-        tasks.leave_artifact(plan.ledger)
+        try:
+            with failure_recorded(settings):
+                while True:
+                    plan = plan_run(settings, specs or [], may_register, until, accept_change)
+                    known, failures = len(plan.ledger.entries), Failures()
+                    try:
+                        _extend_record(plan, failures)
+                        break
+                    except Raced:
+                        log.info("Another run has written to the store: reading it again")
+        finally:
+            tasks.leave_artifact(settings)
         tell(settings, news(plan.ledger, should_be_fresh=until is None))
         plan.ledger.cache.prune()
         if failures:
-            raise ForwardcheckError("\n".join(failure.message for failure in failures))
+            for remark in remarks(plan.ledger, plan):
+                log.warning("%s", remark)
+            raise RunFailed("\n".join(failure.message for failure in failures))
     return len(plan.ledger.entries) > known
 
 
 def _extend_record(plan: Plan, failures: Failures) -> None:
     ledger = plan.ledger
-    try:
-        update = tasks.validate_bars(tasks.pull_bars(plan), plan.suites, plan.served)
-    except SourceError as error:
-        record_failures(ledger, [Failure(None, str(error))])
-        raise
+    tasks.take_submissions(plan, failures)  # first: their deadline does not wait for the bars
+    tasks.keep_or_adopt_rules(plan, failures)
+    update = tasks.validate_bars(tasks.pull_bars(plan), plan.suites)
     market = update.market
     admitted = tasks.admit_specs(plan, market, failures) if plan.new else []
     running = [spec for spec in plan.specs if spec not in plan.new or spec in admitted]
-    if not running:
-        return
-    tasks.store_bars(plan, update)
+    if running:
+        tasks.store_bars(plan, update)
+        failures += failures_of(plan, update)
     if admitted:
         register(ledger, admitted)
     for spec in running:
         with isolated(spec.name, failures):
             tasks.catch_up(plan, spec, market, as_tasks)
+    if admitted:
+        tasks.take_submissions(plan, failures)
     tasks.witness_head(ledger, plan.settings)
-    if update.blockage:
-        failures.append(Failure(None, update.blockage))
     record_failures(ledger, failures)
-    if needs_report(ledger):
+    if running and needs_report(ledger):
         results = tasks.publish_results(plan, market, failures)
         tasks.publish_report(plan, results, failures)
         record_failures(ledger, failures)

@@ -2,21 +2,18 @@
 
 from pathlib import Path
 
-from prefect import flow
-
 from forwardcheck.cache import Cache
 from forwardcheck.engine.dataset import Dataset
+from forwardcheck.flows.guarded import guarded_flow
 from forwardcheck.pipeline import log
 from forwardcheck.pipeline.studying import checked_input
-from forwardcheck.redaction import concealed
 from forwardcheck.research.plan import planned_runs, probe_folds
 from forwardcheck.research.results import Study
 from forwardcheck.tasks.cluster import as_tasks, cluster
 from forwardcheck.tasks.study import market_to_cutoff, probe, run_folds, write_study
 
 
-@flow(name="forwardcheck-study", persist_result=False)
-@concealed
+@guarded_flow("forwardcheck-study")
 def study(spec: str, out: str | None = None, source: str | None = None) -> Study:
     """Walks a spec forward before its cutoff. A study that was interrupted takes up where it stopped.
 

@@ -3,18 +3,16 @@
 import textwrap
 from datetime import date
 
-from prefect import flow
 from prefect.artifacts import create_markdown_artifact
 
 from forwardcheck.audit.verification import audit
+from forwardcheck.flows.guarded import guarded_flow
 from forwardcheck.pipeline.notifying import failure_told
-from forwardcheck.redaction import concealed
 from forwardcheck.report.pages import render
 from forwardcheck.settings import load_settings
 
 
-@flow(name="forwardcheck-verify", persist_result=False)
-@concealed
+@guarded_flow("forwardcheck-verify")
 def verify(store: str | None = None, replay: date | None = None) -> None:
     """Audits the store, and fails on any fault."""
     settings = load_settings(store=store)

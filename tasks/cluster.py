@@ -30,6 +30,7 @@ def cluster(address: str | None) -> Iterator[None]:
     options: dict[str, Any] = {"address": address}
     if kind == "local":
         local = {"n_workers": int(workers), "threads_per_worker": 1, "memory_limit": None}
+        local["security"] = True  # or any local user could run code on it
         options = {"cluster_kwargs": local | {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}}
     with DaskTaskRunner(**options) as runner:
         token = _runner.set(runner)

@@ -1,17 +1,22 @@
 """The steps of the daily flow, as tasks."""
 
+from contextlib import suppress
+
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas import FlowRun, State
 
-from forwardcheck.pipeline import admitting, bars, catching_up, publishing, witnessing
+from forwardcheck.errors import StoreError
+from forwardcheck.pipeline import admitting, adopting, bars, catching_up, inbox, publishing, witnessing
 from forwardcheck.pipeline.notices import failure
 from forwardcheck.pipeline.notifying import tell
+from forwardcheck.record.opening import open_ledger
 from forwardcheck.report.pages import render
 from forwardcheck.results.status import status
-from forwardcheck.settings import load_settings
-from forwardcheck.store.ledger import Ledger
+from forwardcheck.settings import Settings, load_settings
 from forwardcheck.tasks import step
 
+keep_or_adopt_rules = step(adopting.keep_or_adopt_rules)
+take_submissions = step(inbox.take_submissions)
 pull_bars = step(bars.pull_bars)
 validate_bars = step(bars.validate_bars)
 store_bars = step(bars.store_bars)
@@ -22,9 +27,11 @@ publish_results = step(publishing.publish_results)
 publish_report = step(publishing.publish_report)
 
 
-def leave_artifact(ledger: Ledger) -> None:
-    if (standing := status(ledger))["report"]:
-        create_markdown_artifact(render("summary.md", summary=standing), key="forwardcheck-summary")
+def leave_artifact(settings: Settings) -> None:
+    with suppress(StoreError):  # the run has said so
+        ledger = open_ledger(settings)
+        if ledger.entries and (standing := status(ledger))["report"]:
+            create_markdown_artifact(render("summary.md", summary=standing), key="forwardcheck-summary")
 
 
 def tell_crash(flow: object, flow_run: FlowRun, state: State) -> None:

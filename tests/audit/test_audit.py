@@ -14,7 +14,7 @@ from forwardcheck.audit.verification import audit
 from forwardcheck.cache import Cache
 from forwardcheck.errors import InputError, StoreError
 from forwardcheck.flows.verify import verify
-from forwardcheck.pipeline.failures import record_failures
+from forwardcheck.pipeline.failures import Failure, record_failures
 from forwardcheck.record.entries import Delivery, Issued
 from forwardcheck.record.freezing import retire
 from forwardcheck.report.index import point_to_latest
@@ -85,7 +85,7 @@ def forged(store, name, change):
 
 
 def test_the_command_lists_the_record_and_touches_nothing(store, tmp_path, monkeypatch):
-    record_failures(ledger_at(store), [(None, "The vendor was down")])
+    record_failures(ledger_at(store), [Failure(None, "The vendor was down")])
     retire(ledger_at(store), "tiny", "It lost")
     (store / "forecasts" / "left-by-a-crash.parquet").write_bytes(b"half")
     monkeypatch.setenv("FORWARDCHECK_CACHE", str(tmp_path / "cache"))

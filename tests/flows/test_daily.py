@@ -94,38 +94,6 @@ def test_a_years_turn_chooses_a_new_universe_and_keeps_the_stored_ones(store, ba
     assert outsider in names["2025-01-02"] and len(names["2025-01-02"]) == 3
 
 
-FAULTS = {
-    "no bars": lambda bars, day: bars[~day],
-    "no benchmark": lambda bars, day: bars[~(day & (bars["ticker"] == "SPY"))],
-    "most codes absent": lambda bars, day: bars[~day | bars["ticker"].isin(["SPY", "SIM0001"])],
-    "prices pending": lambda bars, day: bars.assign(**{price: bars[price].mask(day) for price in PRICES}),
-    "yesterday again": lambda bars, day: pd.concat(
-        [bars[~day], bars[bars["date"] == "2024-07-17"].assign(date=pd.Timestamp("2024-07-18"))]
-    ),
-}
-
-
-@pytest.mark.parametrize("fault", FAULTS)
-def test_a_faulty_day_blocks_until_it_is_filled(store, bars, tmp_path, fault, no_reports):
-    source = write_source(tmp_path / "source", FAULTS[fault](bars, bars["date"] == "2024-07-18"))
-    for _ in range(2):
-        with pytest.raises(ForwardcheckError, match="2024-07-18 is blocked"):
-            run(store, [tiny_spec()], source, date(2024, 7, 22))
-    assert last_forecast(store) == "2024-07-17"
-    assert [entry.kind for entry in ledger_at(store).entries] == [
-        "open",
-        "market",
-        "register",
-        "forecast",
-        "failure",
-    ]
-    assert "block" in set(exported(store, "findings")["action"])
-
-    run(store, source=write_source(tmp_path / "source", bars), until=date(2024, 7, 22))
-    assert last_forecast(store) == "2024-07-22"
-    assert exported(store, "findings").empty
-
-
 def test_a_day_whose_volume_comes_late_is_forecast_by_the_second_try(
     store, bars, tmp_path, set_clock, no_reports
 ):

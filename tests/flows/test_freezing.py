@@ -8,8 +8,9 @@ from forwardcheck.audit.verification import audit
 from forwardcheck.errors import ForwardcheckError, SpecError, StoreError
 from forwardcheck.flows.daily import daily
 from forwardcheck.market.sources.simulated import SimulatedSource
-from forwardcheck.record.entries import CodeChanged, Reported
+from forwardcheck.record.entries import CodeChanged, Reported, RulesChanged
 from forwardcheck.record.freezing import registrations, retire
+from forwardcheck.record.rules import frozen_suites
 from forwardcheck.settings import load_settings
 from forwardcheck.specs.catalog import to_toml
 from tests.support import exported, issued, ledger_at, run, tiny_spec
@@ -77,8 +78,10 @@ def test_changed_code_goes_on_only_while_it_behaves_the_same(store, source, own_
     own_feature("panel.returns.abs().rolling(3).mean()  # the accepted change must not stop it twice")
     run(store, until=date(2024, 7, 23))
     assert not audit(load_settings(store=str(store)), date(2024, 7, 23)).faults
-    [fault] = audit(load_settings(store=str(store)), FIRST).faults
-    assert fault.endswith("made with another version of: mine.")
+    earlier = audit(load_settings(store=str(store)), FIRST)
+    assert not earlier.faults
+    with pytest.raises(StoreError, match=r"Nothing is damaged.*made with another version of: mine\.$"):
+        earlier.require_sound()
 
 
 def test_a_change_in_how_metrics_are_computed_stops_the_spec_though_a_report_was_made_since(
@@ -129,17 +132,27 @@ def test_a_retired_specs_names_are_still_pulled_and_block_no_day(store, monkeypa
     assert exported(store, "forecasts", spec="tiny")["outcome"].notna().all()
 
 
-def test_a_store_keeps_its_kind_of_source_cutoff_and_suites(store, source, tmp_path, monkeypatch, no_reports):
+def test_a_store_keeps_its_kind_of_source_calendar_and_suites(
+    store, source, tmp_path, monkeypatch, no_reports
+):
     run(store, [tiny_spec()], source, FIRST)
     with pytest.raises(StoreError, match="Sources never mix"):
         run(store, source="simulated")
     with pytest.raises(StoreError, match="store of its own"):
-        run(store, [tiny_spec(name="later", cutoff=date(2024, 7, 10))])
+        run(store, [tiny_spec(name="london", calendar="XLON")])
 
     ledger = ledger_at(store)
     name = next(iter(ledger.entries[0].objects))
     (tmp_path / "suites").mkdir()
     (tmp_path / "suites" / name).write_bytes(ledger.get(ledger.entries[0], name) + b"\n# looser\n")
     monkeypatch.setenv("FORWARDCHECK_SUITES", str(tmp_path / "suites"))
-    with pytest.raises(StoreError, match="froze"):
-        run(store)
+    with pytest.raises(ForwardcheckError, match="froze"):
+        run(store, until=SECOND)
+    assert issued(store)["date"].max().date() == SECOND and not ledger_at(store).find(RulesChanged)
+
+    run(store, until=SECOND, accept_change="ours")
+    monkeypatch.delenv("FORWARDCHECK_SUITES")
+    run(store, until=date(2024, 7, 22), accept_change="something else")
+    [adopted] = ledger_at(store).find(RulesChanged)
+    assert (adopted.details.suites, adopted.details.reason) == ([name.removesuffix(".toml")], "ours")
+    assert frozen_suites(ledger_at(store))[name.removesuffix(".toml")].endswith("# looser\n")

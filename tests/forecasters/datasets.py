@@ -10,10 +10,11 @@ import pytest
 from forwardcheck import forecasters
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.market.calendar import Calendar
-from forwardcheck.market.chain import chain, no_bars
+from forwardcheck.market.chain import chain
 from forwardcheck.market.market import Market
 from forwardcheck.market.sources.base import Request
 from forwardcheck.market.sources.simulated import FIRST_DAY, SimulatedSource
+from forwardcheck.market.stored import no_bars
 from forwardcheck.specs.schema import Spec
 
 START, FIT_DAY, FIRST, END = map(pd.Timestamp, ["2022-06-01", "2024-07-01", "2024-07-02", "2024-10-31"])

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forwardcheck.market.chain import chain, no_bars
+from forwardcheck.market.chain import chain
 from forwardcheck.market.sources.base import PRICES
 from forwardcheck.market.sources.layouts import read_bars
+from forwardcheck.market.stored import no_bars
 
 DAYS = pd.bdate_range("2020-01-01", periods=1000).as_unit("us")
 

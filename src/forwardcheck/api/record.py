@@ -1,20 +1,25 @@
 """A store, for notebooks and scripts."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from forwardcheck.api.inputs import Location, Table, as_file
 from forwardcheck.record.opening import existing_ledger
+from forwardcheck.record.pointer import require_writable
 from forwardcheck.settings import Settings, load_settings
-from forwardcheck.store.ledger import Ledger
+from forwardcheck.store.ledger import Ledger, Raced
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from forwardcheck.pipeline.submitting import Receipt
     from forwardcheck.portfolio.review import Review
+
+Result = TypeVar("Result")
 
 
 def open_record(store: Location | None = None) -> "Record":
@@ -111,6 +116,47 @@ class Record:
     def sectors(self) -> "pd.DataFrame":
         """Each ticker's `sector` and `instrument_type`. Empty if the source gave none."""
         return self.table("sectors")
+
+    def deliveries(self) -> "pd.DataFrame":
+        """Each ledger `entry` that brought bars or side tables, and whether it is `withdrawn`."""
+        return self.table("deliveries")
+
+    def submit(self, spec: str, forecaster: str, forecasts: Table) -> "Receipt":
+        """Hands in forecasts that were made elsewhere. They may be replaced until the next open.
+
+        Args:
+            spec: A registered spec.
+            forecaster: One of its forecasters of kind `submitted`.
+            forecasts: A file or DataFrame of `date` (the last bar read), `ticker`, and what the label needs:
+                `p_CLASS` columns as fractions, a `score`, or the label's numbers.
+
+        Raises:
+            ForwardcheckError: With each refused row and its reason. Nothing is stored then.
+
+        Example:
+            >>> record.submit("desk", "desk", frame).missing
+        """
+        from forwardcheck.pipeline.submitting import submit
+        from forwardcheck.pipeline.witnessing import witness_head
+
+        with as_file(forecasts, "forecasts") as path:
+            receipt = self._write(lambda ledger: submit(ledger, spec, forecaster, Path(path), self.settings))
+        self._write(lambda ledger: witness_head(ledger, self.settings))
+        return receipt
+
+    def withdraw(self, entry: int, reason: str) -> str:
+        """Voids one of the `deliveries`, and says what to do next. Issued forecasts stay."""
+        from forwardcheck.pipeline.withdrawing import withdraw
+
+        return withdraw(self.ledger, entry, reason)
+
+    def _write(self, action: Callable[[Ledger], Result]) -> Result:
+        """Again on the ledger as it then stands, whenever a run has got in first."""
+        while True:
+            ledger = self.ledger
+            require_writable(ledger)
+            with suppress(Raced):
+                return action(ledger)
 
     def portfolio(self, holdings: "Table | Mapping[str, Any]") -> "Review":
         """The risk of your own holdings. Its `summary` is what `forwardcheck portfolio --json` prints.

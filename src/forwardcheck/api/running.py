@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 class Outcome:
     record: "Record"
     added: bool  # False if the store was up to date already
+    remarks: list[str]  # late names, gaps, quarantines, and when the next day will be ready
 
 
 def run(
@@ -52,18 +53,22 @@ def run(
     with prefect_server() as connect, _located(source) as location:
         # Imported here, so that the server starts meanwhile.
         from forwardcheck.api.record import open_record
+        from forwardcheck.pipeline.failures import failure_recorded
+        from forwardcheck.pipeline.faults import remarks
         from forwardcheck.pipeline.notifying import failure_told
         from forwardcheck.pipeline.plan import plan_run
         from forwardcheck.settings import load_settings
 
         settings, last = load_settings(source=location, store=store and os.fspath(store)), as_day(until)
-        with failure_told(settings):
-            plan_run(settings, references, register, last, accept_change)  # bad input need not wait
+        with failure_told(settings), failure_recorded(settings):
+            # Bad input need not wait for the server.
+            plan = plan_run(settings, references, register, last, accept_change)
             from forwardcheck.flows.daily import daily
 
             connect()
         added = daily(references, location, settings.store, last, register, accept_change)
-    return Outcome(open_record(settings.store), added)
+    record = open_record(settings.store)
+    return Outcome(record, added, remarks(record.ledger, plan))
 
 
 def study(spec: Location, *, source: "Table | None" = None, out: Location | None = None) -> "Study":

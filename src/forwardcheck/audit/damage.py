@@ -6,9 +6,29 @@ from itertools import pairwise
 
 from forwardcheck.cache import sha256
 from forwardcheck.errors import StoreError
-from forwardcheck.record.pointer import read_pointer
+from forwardcheck.record.entries import Indexed
+from forwardcheck.record.pointer import Page, Pointer, read_pointer
 from forwardcheck.store.base import POINTER, MissingObject, Store
 from forwardcheck.store.ledger import Unread, entry_key, entry_numbers, fetch_all, parse_entry
+
+SIMULATED_BANNER = "Simulated market: nothing on this page is evidence about real markets."
+FORMAT_1_TAGS = {
+    "html",
+    "head",
+    "meta",
+    "title",
+    "style",
+    "body",
+    "main",
+    "h1",
+    "p",
+    "a",
+    "span",
+    "code",
+    "ul",
+    "li",
+    "small",
+}
 
 
 def inspect(store: Store) -> tuple[list[Unread], list[str]]:
@@ -30,9 +50,36 @@ def inspect(store: Store) -> tuple[list[Unread], list[str]]:
     faults += _broken_links({number: entries[number] for number in hashes}, hashes)
     if pointer and hashes.get(pointer.number, pointer.head) != pointer.head:
         faults.append(_disagreement(pointer.number, POINTER))
-    if not pointer and any(entry.kind == "report" for entry in entries.values()):
+    elif pointer and pointer.number in hashes and not _is_as_written(pointer, entries):
+        faults.append(f"{POINTER} was edited. The next run writes it anew.")
+    if not pointer and any(
+        entry.kind == Indexed.kind or (entry.kind, entry.format) == ("report", 1)
+        for entry in entries.values()
+    ):
         faults.append(f"{POINTER} is missing or edited, so the ledger's end cannot be checked.")
     return list(entries.values()), [*faults, *_damaged_objects(store, entries)]
+
+
+def _is_as_written(pointer: Pointer, entries: Mapping[int, Unread]) -> bool:
+    named = entries[pointer.number]
+    if named.format > 1:
+        return pointer.page_hash == named.details.get("page")
+    # Format 1 kept no hash of the page, but all that it says follows from the ledger.
+    reports = [e for e in [*entries.values()][::-1] if e.kind == "report" and e.number <= pointer.number]
+    listed = " ".join(f"{e.details['through']} made {e.time:%Y-%m-%d %H:%M} UTC" for e in reports)
+    text = (
+        f"The latest report: through {named.details.get('through')} Ledger entry {pointer.number} , hash "
+        f"{pointer.head} . Each report keeps what it said when it was made. {listed}"
+    )
+    page = Page(pointer.page)
+    links = [entry.key("index.html") for entry in [named, *reports]]
+    words = " ".join(page.words).removeprefix(SIMULATED_BANNER).strip()
+    return (
+        words == text
+        and page.links == links
+        and set(page.tags) <= FORMAT_1_TAGS
+        and page.tags.count("meta") == 3
+    )
 
 
 def _disagreement(number: int, recorder: str) -> str:

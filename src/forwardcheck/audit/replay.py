@@ -1,18 +1,26 @@
 """Holds code by behaviour: rebuilds a stored day from the bars as then known, and names what moved."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from forwardcheck.cache import Cache
+from forwardcheck.audit.differences import differences
 from forwardcheck.engine.fingerprint import fingerprint
 from forwardcheck.engine.fitting import Fit, fit
 from forwardcheck.engine.forecasting import forecast
 from forwardcheck.errors import InputError, SpecError
 from forwardcheck.record.code import changed_code, recorded_code
-from forwardcheck.record.entries import CodeChanged, Delivery, Issued
-from forwardcheck.record.forecasts import fit_entries, fit_objects, stored_dataset
+from forwardcheck.record.due import unissued
+from forwardcheck.record.entries import CodeChanged, Delivery, Issued, Scored
+from forwardcheck.record.forecasts import (
+    fit_entries,
+    fit_objects,
+    joined_thresholds,
+    latest_issue,
+    renamed,
+    stored_dataset,
+)
 from forwardcheck.record.freezing import registrations
 from forwardcheck.record.markets import read_market
 from forwardcheck.results.assessing import assess
@@ -21,20 +29,23 @@ from forwardcheck.specs.schema import Spec
 from forwardcheck.store.ledger import Entry, Ledger
 from forwardcheck.store.tables import read_table
 
-TOLERANCE = 1e-4  # relative and absolute: above floating-point noise, below anything that a report prints
+VERDICT_WORDS = ["verdict", "so_far", "review"]
+VERDICT_FIGURES = ["estimate", "low", "high", "subject_value", "against_value"]
+SO_FAR_FIGURES = ["so_far_low", "so_far_high", "review_low", "review_high"]
+
+
+class Replay(NamedTuple):
+    refit: Fit
+    moved: list[str]
 
 
 def require_same_behaviour(ledger: Ledger, spec: Spec, modules: Collection[str], accept: str | None) -> None:
     """Records new code that behaves as the old did, or whose change the user accepts. Stops any other."""
-    changed, last = changed_code(ledger, spec, modules), ledger.find(Issued, spec.name)[-1]
-    refit, moved = replay_day(ledger, spec, pd.Timestamp(last.details.last), modules)
-    # Not simply the latest report: a run that stopped the spec made that one, with the new code.
-    held = recorded_code(ledger, spec)
-    if reports := [entry for entry in results_entries(ledger) if entry.details.code == held]:
-        moved += replay_metrics(ledger.as_of(reports[-1]), spec)
+    changed, day = changed_code(ledger, spec, modules), _last_day(ledger, spec).date()
+    refit, moved = replay_latest(ledger, spec, modules)
     if moved and not accept:
         raise SpecError(
-            f"{spec.name} is stopped: {', '.join(changed)} changed, and a replay of {last.details.last} "
+            f"{spec.name} is stopped: {', '.join(changed)} changed, and a replay of {day} "
             f"no longer matches the record: {'; '.join(moved)}. Restore the earlier code, or go on with "
             '--accept-change "REASON", which every later report will list.'
         )
@@ -43,69 +54,72 @@ def require_same_behaviour(ledger: Ledger, spec: Spec, modules: Collection[str],
         changed=changed,
         moved=moved,
         reason=accept if moved else None,
-        fit_day=last.details.fit_day,
+        fit_day=refit.day.date(),
     )
     # The refit serves from here on: no replay has shown what the new code makes of the old models.
-    folder = f"forecasts/{spec.name}/{last.details.last}"
-    ledger.commit(details, spec=spec.name, folder=folder, objects=fit_objects(refit))
+    ledger.commit(details, spec=spec.name, folder=f"forecasts/{spec.name}/{day}", objects=fit_objects(refit))
 
 
-def issuing_entry(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> Entry[Issued]:
-    entries = ledger.find(Issued, spec.name)
-    entry = next((e for e in entries if e.details.first <= day.date() <= e.details.last), None)
-    if entry is None:
-        span = f"{entries[0].details.first} to {entries[-1].details.last}" if entries else "none"
-        raise InputError(
-            f"{spec.name} has no forecast of {day:%Y-%m-%d}. Choose one of its trading days: {span}."
-        )
-    return entry
+def replay_latest(ledger: Ledger, spec: Spec, modules: Collection[str]) -> Replay:
+    """The spec's last day, and the last results that its recorded code made."""
+    refit, moved = replay_day(ledger, spec, _last_day(ledger, spec), modules)
+    # Not simply the latest results: a run that stopped the spec made those, with the new code.
+    held = [entry for entry in results_entries(ledger) if entry.details.code == recorded_code(ledger, spec)]
+    return Replay(refit, moved + (replay_results(ledger, held[-1], spec, modules) if held else []))
 
 
-def replay_day(
-    ledger: Ledger, spec: Spec, day: pd.Timestamp, modules: Collection[str]
-) -> tuple[Fit, list[str]]:
+def _last_day(ledger: Ledger, spec: Spec) -> pd.Timestamp:
+    latest = latest_issue(ledger, spec.name)
+    assert latest is not None
+    return pd.Timestamp(latest.details.last)
+
+
+def issuing_entries(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> list[Entry[Issued]]:
+    """Those that may hold forecasts of the day: late names come in entries of their own."""
+    return [e for e in ledger.find(Issued, spec.name) if e.details.first <= day.date() <= e.details.last]
+
+
+def replay_day(ledger: Ledger, spec: Spec, day: pd.Timestamp, modules: Collection[str]) -> Replay:
     """The day's fit made anew, and what moved in its forecasts."""
-    entry = issuing_entry(ledger, spec, day)
-    fit_day = pd.Timestamp(entry.details.fit_day)
-    fitted = next(iter(fit_entries(ledger, spec, fit_day)), entry)
-    then, at_fit = ledger.as_of(entry), ledger.as_of(fitted)
-    dataset = stored_dataset(at_fit, spec, read_market(at_fit), modules)
-    refit = fit(dataset, fit_day, Cache())
-    if then.last(Delivery) != at_fit.last(Delivery):
-        dataset = stored_dataset(then, spec, read_market(then), modules)
-    stored, again = read_table(ledger, entry, "forecasts.parquet"), forecast(dataset, refit, day, day)
-    # A forecaster that was left out then, for want of its extra, has nothing to match.
-    again = again[again["forecaster"].isin(stored["forecaster"].unique())]
-    return refit, list(_differences(stored[stored["date"] == day], again, ["forecaster", "ticker"]))
+    entries = issuing_entries(ledger, spec, day)
+    if not entries:
+        raise InputError(f"{spec.name} has no forecast of {day:%Y-%m-%d}. Choose one of its trading days.")
+    fit_day = pd.Timestamp(entries[0].details.fit_day)
+    at_fit = ledger.as_of(next(iter(fit_entries(ledger, spec, fit_day)), entries[0]))
+    delivery, market = at_fit.last(Delivery), read_market(at_fit)
+    dataset = stored_dataset(at_fit, spec, market, modules)
+    refit = fit(dataset, fit_day, ledger.cache, thresholds=joined_thresholds(at_fit, spec, day))
+    moved: list[str] = []
+    for entry in entries:
+        then = ledger.as_of(entry)
+        if then.last(Delivery) != delivery:
+            delivery, market = then.last(Delivery), read_market(then)
+            dataset = stored_dataset(then, spec, market, modules)
+        owed = unissued(ledger.as_of(ledger.entries[entry.number - 2]), dataset, market)
+        stored = renamed(read_table(ledger, entry, "forecasts.parquet"), market)
+        again = forecast(dataset, refit, day, day, due=owed)
+        # A forecaster that was left out then, for want of its extra, has nothing to match.
+        again = again[again["forecaster"].isin(stored["forecaster"].unique())]
+        moved += differences(
+            stored[stored["date"] == day], again, ["forecaster", "ticker"], alike="forecaster"
+        )
+    return Replay(refit, moved)
 
 
-def replay_metrics(ledger: Ledger, spec: Spec) -> list[str]:
-    """Recomputes the metrics and verdicts of the latest report from row-level forecasts."""
-    report = next(reversed(results_entries(ledger)), None)
-    if report is None:
-        return []
-    then, stored = ledger.as_of(report), read_table(ledger, report, "metrics.parquet")
-    stored = stored[stored["spec"] == spec.name]
-    assessment = assess(then, registrations(then)[spec.name], read_market(then))
+def replay_results(ledger: Ledger, entry: Entry[Scored], spec: Spec, modules: Collection[str]) -> list[str]:
+    """Recomputes an entry's metrics and verdicts from the row-level forecasts."""
+    then = ledger.as_of(entry)
+    registration = registrations(then).get(spec.name)
+    assessment = assess(then, registration, read_market(then), modules) if registration else None
     if assessment is None:
         return []
+    metrics, verdicts = (read_table(ledger, entry, f"{name}.parquet") for name in ("metrics", "verdicts"))
     keys = ["subject", "scope", "metric"]
-    # A metric that the report did not have yet is no change.
-    moved = _differences(stored[[*keys, "value"]], assessment.metrics.merge(stored[keys]), keys)
-    verdicts, named = read_table(ledger, report, "verdicts.parquet"), ["claim", "scope", "verdict"]
-    verdicts = verdicts.loc[verdicts["spec"] == spec.name, [*named, "estimate", "low", "high"]]
-    return [*moved, *_differences(verdicts, assessment.verdicts, named)]
-
-
-def _differences(stored: pd.DataFrame, again: pd.DataFrame, keys: Sequence[str]) -> Iterator[str]:
-    old, new = (table.astype(dict.fromkeys(keys, str)).set_index(list(keys)) for table in (stored, again))
-    if len(unmatched := old.index.symmetric_difference(new.index)):
-        yield f"{len(unmatched)} rows came or went, such as {' '.join(unmatched[0])}"
-    old, new = old.align(new, join="inner", axis=0)
-    for column in old.select_dtypes("floating"):
-        before, after = old[column], new.get(column, np.nan * old[column])
-        moved = ~np.isclose(before, after, rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True)
-        if moved.any():
-            worst = (before - after).abs().fillna(np.inf)[moved].idxmax()
-            change = f"{before[worst]:.4g} to {after[worst]:.4g}"
-            yield f"{column} moved in {moved.sum()} rows, most for {' '.join(worst)} ({change})"
+    metrics = metrics.loc[metrics["spec"] == spec.name, [*keys, "value"]]
+    # A metric that the entry did not have yet is no change.
+    moved = differences(metrics, assessment.metrics.merge(metrics[keys]), keys)
+    words = ["claim", "scope", *verdicts.columns.intersection(VERDICT_WORDS)]
+    # In format 1, so_far_low and so_far_high were a bootstrap interval.
+    figures = VERDICT_FIGURES + (SO_FAR_FIGURES if "so_far" in verdicts else [])
+    verdicts = verdicts.loc[verdicts["spec"] == spec.name, [*words, *figures]]
+    return [*moved, *differences(verdicts, assessment.verdicts, words)]

@@ -1,26 +1,30 @@
 """Checks a store without trusting its owner. It writes nothing, and uses no cache and no source."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from functools import partial
 
 import pandas as pd
 from cryptography import x509
 
 from forwardcheck.audit.damage import inspect
-from forwardcheck.audit.replay import issuing_entry, replay_day, replay_metrics
+from forwardcheck.audit.markets import replay_market
+from forwardcheck.audit.replay import issuing_entries, replay_day, replay_results
 from forwardcheck.audit.witness import TOKEN, WitnessError, read_roots, token_time
 from forwardcheck.cache import Cache
+from forwardcheck.engine.fingerprint import LIBRARIES
 from forwardcheck.errors import ForwardcheckError, InputError, StoreError
-from forwardcheck.market.market import Market
-from forwardcheck.record.code import changed_code
+from forwardcheck.record.code import Changes, changes_since, market_code
 from forwardcheck.record.coverage import coverage, live_days
-from forwardcheck.record.entries import Issued, Witnessed
-from forwardcheck.record.forecasts import read_forecasts
-from forwardcheck.record.freezing import Registration, registrations
+from forwardcheck.record.entries import Delivery, Witnessed
+from forwardcheck.record.freezing import registrations
 from forwardcheck.record.markets import read_market
+from forwardcheck.record.stacking import read_forecasts
+from forwardcheck.results.checkup import gaps_of
 from forwardcheck.results.status import results_entries
 from forwardcheck.settings import Settings
+from forwardcheck.specs.schema import Spec
 from forwardcheck.store import open_store
 from forwardcheck.store.ledger import Ledger, Unread, entry_key
 
@@ -34,6 +38,8 @@ class Audit:
     faults: list[str]
     head: str = ""  # empty while damage prevents the checks below
     recomputed: list[str] = field(default_factory=list)  # what matched
+    unconfirmed: list[str] = field(default_factory=list)  # what differs, and was made by other code
+    replay_unconfirmed: str = ""
     settlements: list[dict[str, object]] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     witness: dict[str, int] = field(default_factory=dict)
@@ -44,6 +50,10 @@ class Audit:
             raise StoreError(
                 f"{self.location} failed its audit. Faults: {len(self.faults)}. The first: {self.faults[0]} "
                 "Restore what is named from a backup, or do not rely on this record."
+            )
+        if self.replay_unconfirmed:
+            raise StoreError(
+                f"Nothing is damaged, but the replay confirms nothing. {self.replay_unconfirmed}"
             )
 
 
@@ -64,63 +74,70 @@ def audit(settings: Settings, replay: date | None = None) -> Audit:
             )
         if (rows := read_forecasts(ledger, registration, market)) is not None:
             days[name] = rows[["date", "entry", "grade"]].drop_duplicates()
-        found.gaps += _gaps(registration, days.get(name), market)
+        found.gaps += [f"{name}: {gap}" for gap in gaps_of(registration, days.get(name), market)]
 
     live = live_days(ledger, list(days.values()), market.calendar)
     found.witness = coverage(ledger, live)
     found.faults += [*_false_tokens(ledger, roots), *_false_grades(ledger, live)]
 
-    replayed = [name for name in days if replay and (days[name]["date"] == pd.Timestamp(replay)).any()]
-    if replay and not replayed:
+    wanted = [
+        each.spec
+        for each in known.values()
+        if replay and issuing_entries(ledger, each.spec, pd.Timestamp(replay))
+    ]
+    if replay and not any((days[spec.name]["date"] == pd.Timestamp(replay)).any() for spec in wanted):
         raise InputError(
             f"{store.location} has no forecast of {replay}. Choose a trading day that it covers."
         )
-    report = next(reversed(results_entries(ledger)), None)
-    for name in days:
-        if report and ledger.as_of(report).find(Issued, name):
-            _recompute(found, ledger, known[name], None, settings.modules)
-        if name in replayed:
-            _recompute(found, ledger, known[name], replay, settings.modules)
+
+    modules = settings.modules
+    if delivery := ledger.last(Delivery):
+        other = changes_since(market_code(ledger.as_of(delivery)) or market_code(ledger), ())
+        _rebuild(found, "the findings and the last chaining", partial(replay_market, ledger), other)
+    for results in results_entries(ledger)[-1:]:
+        other = changes_since(results.details.code, modules)
+        for name in days:
+            again = partial(replay_results, ledger, results, known[name].spec, modules)
+            _rebuild(found, f"{name}: the latest metrics and verdicts", again, other)
+    for spec in wanted:
+        _replay(found, ledger, spec, pd.Timestamp(replay), modules)
     return found
 
 
-def _recompute(
-    found: Audit, ledger: Ledger, registration: Registration, day: date | None, modules: Collection[str]
-) -> None:
-    """A day's refit and forecasts, or without a day the latest report's figures."""
-    spec = registration.spec
-    what = f"{spec.name}: " + (
-        f"the refit and forecasts of {day}" if day else "the latest metrics and verdicts"
-    )
+def _replay(found: Audit, ledger: Ledger, spec: Spec, day: pd.Timestamp, modules: Collection[str]) -> None:
+    codes = [entry.details.code for entry in issuing_entries(ledger, spec, day)]
+    other = {name: versions for code in codes for name, versions in changes_since(code, modules).items()}
+    what, before = f"{spec.name}: the refit and forecasts of {day:%Y-%m-%d}", len(found.unconfirmed)
+    _rebuild(found, what, lambda: replay_day(ledger, spec, day, modules).moved, other)
+    if len(found.unconfirmed) > before:
+        found.replay_unconfirmed = found.unconfirmed[-1]
+
+
+def _rebuild(found: Audit, what: str, again: Callable[[], list[str]], other_code: Changes) -> None:
+    """A difference is damage only if the very same code made the record."""
     try:
-        if day:
-            ledger = ledger.as_of(issuing_entry(ledger, spec, pd.Timestamp(day)))  # to name that day's code
-            _, moved = replay_day(ledger, spec, pd.Timestamp(day), modules)
-        else:
-            moved = replay_metrics(ledger, spec)
+        moved = again()
+        problem = moved and f"{what} differ when rebuilt: {'; '.join(moved)}."
     except ForwardcheckError as error:
-        found.faults.append(f"{what} cannot be rebuilt: {error}")
-        return
-    if moved:
-        other = ", ".join(changed_code(ledger, spec, modules))
-        cause = f" The record was made with another version of: {other}." if other else ""
-        found.faults.append(f"{what} differ when rebuilt: {'; '.join(moved)}.{cause}")
-    else:
+        problem = f"{what} cannot be rebuilt: {error}"
+    if not problem:
         found.recomputed.append(what)
+    elif other_code:
+        found.unconfirmed.append(f"{problem} {_way_back(other_code)}")
+    else:
+        found.faults.append(problem)
 
 
-def _gaps(registration: Registration, issued: pd.DataFrame | None, market: Market) -> Iterator[str]:
-    """Stretches of trading days without a forecast, or with a late one."""
-    spec, days = registration.spec, market.days
-    grades = pd.Series("missing", days[days > pd.Timestamp(spec.cutoff)])
-    if issued is not None:
-        grades.update(issued.groupby("date")["grade"].first().astype(str))
-    if registration.retired:
-        grades = grades[grades.index <= (pd.NaT if issued is None else issued["date"].max())]
-    for _, run in grades.groupby((grades != grades.shift()).cumsum()):
-        if run.iloc[0] in ("missing", "late"):
-            span = f"{run.index[0]:%Y-%m-%d} to {run.index[-1]:%Y-%m-%d}"
-            yield f"{spec.name}: {len(run)} {run.iloc[0]}, {span}"
+def _way_back(other_code: Changes) -> str:
+    advice = f"The record was made with another version of: {', '.join(other_code)}."
+    pins = [f"{name}=={then}" for name, (then, _) in other_code.items() if name in LIBRARIES and then]
+    if pins:
+        advice += f" Install the recorded ones with: pip install {' '.join(pins)}"
+    if "python" in other_code:
+        advice += f" It ran on Python {other_code['python'][0]}."
+    if "forwardcheck" in other_code:
+        advice += " To rebuild it, use the release of forwardcheck that made it."
+    return advice
 
 
 def _false_tokens(ledger: Ledger, roots: Sequence[x509.Certificate]) -> Iterator[str]:

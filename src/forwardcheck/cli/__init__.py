@@ -7,7 +7,8 @@ import sys
 
 import typer
 
-from forwardcheck.cli import operating, portfolio, reading, research, running, specs
+from forwardcheck.cli import amending, operating, portfolio, reading, research, running, specs
+from forwardcheck.cli.common import error_text, inert_output
 from forwardcheck.errors import ForwardcheckError
 
 app = typer.Typer(
@@ -21,6 +22,8 @@ for command in (
     running.demo,
     running.run,
     operating.serve,
+    amending.submit,
+    amending.withdraw,
     reading.status,
     reading.report,
     reading.export,
@@ -40,12 +43,12 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # tickers and names are not always ASCII
     try:
-        app()
+        with inert_output():
+            app()
     except ForwardcheckError as error:
         from forwardcheck.redaction import message_of
 
-        sys.exit(f"Error: {message_of(error)}")
+        sys.exit(error_text(message_of(error)))
     except OSError as error:
-        sys.exit(
-            f"Error: {error}. Check that the path exists and can be written, and that the disk has space."
-        )
+        advice = "Check that the path exists and can be written, and that the disk has space."
+        sys.exit(error_text(f"{error}. {advice}"))

@@ -48,7 +48,9 @@ def report(
 
 
 def export(
-    table: Literal["bars", "findings", "forecasts", "metrics", "books", "positions", "verdicts", "sectors"],
+    table: Literal[
+        "bars", "findings", "forecasts", "metrics", "books", "positions", "verdicts", "sectors", "deliveries"
+    ],
     spec: Annotated[str | None, typer.Option(help="Only this spec's rows.")] = None,
     out: Annotated[
         Path | None, typer.Option(help="A .csv or .parquet file. [default: standard output]")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import forwardcheck
-from forwardcheck.cli.common import SourceOption, StoreOption, show_progress
+from forwardcheck.cli.common import SourceOption, StoreOption, say, show_progress
 from forwardcheck.errors import ForwardcheckError
 
 
@@ -42,9 +42,9 @@ def run(
     from forwardcheck.pipeline.plan import plan_run
 
     lines, failures = probe(plan_run(settings, spec or [], register, last, accept_change))
-    typer.echo("\n".join(lines))
+    say(*lines)
     if failures:
-        raise ForwardcheckError("\n".join(failures))
+        raise ForwardcheckError("\n".join(failure.message for failure in failures))
 
 
 def demo(store: Annotated[str, typer.Option(help="The demo's own store.")] = "forwardcheck-demo") -> None:
@@ -76,4 +76,4 @@ def _run_flow(
     typer.echo(
         f"{news} through {standing['through']}{' (simulated market)' if standing['simulated'] else ''}."
     )
-    typer.echo(f"Report: {standing['report']}")
+    say(*outcome.remarks, f"Report: {standing['report']}")

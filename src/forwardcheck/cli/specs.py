@@ -1,12 +1,15 @@
 """The `spec` commands."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from forwardcheck.cli.common import StoreOption, ledger_of
+from forwardcheck.cli.common import StoreOption, ledger_of, say
 from forwardcheck.errors import InputError
+
+if TYPE_CHECKING:
+    from forwardcheck.specs.schema import Spec
 
 app = typer.Typer(help="List, show, copy and retire specs.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -24,25 +27,38 @@ def list_specs(store: StoreOption = None) -> None:
         state, entry = ("retired", each.retired) if each.retired else ("registered", each.entry)
         rows[name] = each.spec, f"{state} {entry.time:%Y-%m-%d}"
     for name, (spec, state) in rows.items():
-        typer.echo(f"{name:<{max(map(len, rows))}}  {spec.hash[:12]}  {state:<21}  {spec.title}")
+        say(f"{name:<{max(map(len, rows))}}  {spec.hash[:12]}  {state:<21}  {spec.title}")
 
 
 @app.command()
 def show(name: str, store: StoreOption = None) -> None:
     """Print a spec's TOML: as the store froze it, or else as shipped."""
-    typer.echo(_text(name, store).rstrip())
+    from forwardcheck.record.freezing import last_day_before_now
+    from forwardcheck.specs.catalog import load_spec, spec_text, to_toml
+
+    known = _registered(store)
+    if name not in known:
+        load_spec(name, known, last_day_before_now)
+    typer.echo((to_toml(known[name]) if name in known else spec_text(name)).rstrip())
 
 
 @app.command()
 def new(
     name: str,
-    parent: Annotated[str, typer.Option("--from", help="The spec to start from.")],
+    parent: Annotated[str | None, typer.Option("--from", help="A spec to copy.")] = None,
+    joins: Annotated[str | None, typer.Option(help="A spec whose forecasters yours is to meet.")] = None,
     store: StoreOption = None,
 ) -> None:
-    """Write NAME.toml, a copy of another spec for you to change."""
-    from forwardcheck.specs.catalog import derived, parse_spec, to_toml
+    """Write NAME.toml for you to change: a copy of another spec, or a short one that joins it."""
+    from forwardcheck.specs.catalog import derived, load_spec, require_free_name, to_toml
+    from forwardcheck.specs.joining import joining_text
 
-    text, path = to_toml(derived(parse_spec(_text(parent, store), parent), name)), Path(f"{name}.toml")
+    if bool(parent) == bool(joins):
+        raise InputError("Give either --from SPEC or --joins SPEC.")
+    other = _registered(store).get(str(parent or joins)) or load_spec(str(parent or joins))
+    require_free_name(name, other)
+    text = joining_text(name, other) if joins else to_toml(derived(other, name))
+    path = Path(f"{name}.toml")
     if path.exists():
         raise InputError(f"{path} already exists. Choose another name, or move that file.")
     path.write_text(text, "utf-8")
@@ -57,17 +73,12 @@ def retire(
     from forwardcheck.record.freezing import retire as retire_spec
 
     retire_spec(ledger_of(store), name, reason)
-    typer.echo(f"{name} is retired.")
+    say(f"{name} is retired.")
 
 
-def _text(name: str, store: str | None) -> str:
+def _registered(store: str | None) -> dict[str, "Spec"]:
     from forwardcheck.record.freezing import registrations
     from forwardcheck.record.opening import open_ledger
     from forwardcheck.settings import load_settings
-    from forwardcheck.specs.catalog import parse_spec, spec_text, to_toml
 
-    if registered := registrations(open_ledger(load_settings(store=store))).get(name):
-        return to_toml(registered.spec)
-    text = spec_text(name)
-    parse_spec(text, name)
-    return text
+    return {name: each.spec for name, each in registrations(open_ledger(load_settings(store=store))).items()}

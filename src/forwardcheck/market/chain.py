@@ -6,19 +6,17 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.arrays import Floats, Integers, Mask
-from forwardcheck.market.findings import FINDING_TYPES, no_findings
+from forwardcheck.market.findings import FINDING_TYPES, cells_in, findings_at, no_findings, unusable
 from forwardcheck.market.sources.base import PRICES
-from forwardcheck.market.stored import STORED_COLUMNS, keys_of, no_bars, normalise
-
-__all__ = ["NO_OVERLAP", "REVISION", "STORED_COLUMNS", "Chained", "chain", "no_bars"]
+from forwardcheck.market.stored import STORED_COLUMNS, keys_of, normalise
 
 REVISION = "revision"
 NO_OVERLAP = "no_overlap"
+REJOINED = "rejoined"  # cancels the NO_OVERLAP of its date and ticker
 PRICE_NOISE = 1e-5  # vendors keep about seven digits, and recompute them for each request
 VOLUME_NOISE = 1e-3  # restated volumes are rounded to shares or lots
 ANCHOR_ROWS = 5
-
-Rows = Integers
+SMALL_RESCALE = np.log(1.02)  # as by a dividend
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,18 @@ class Chained:
     revisions: pd.DataFrame  # findings
 
 
-def chain(stored: pd.DataFrame, pulled: pd.DataFrame) -> Chained:
+def standing_revisions(revisions: pd.DataFrame) -> pd.DataFrame:
+    """Without the seams that a later pull has spanned."""
+    of_seams = revisions["check"].isin([NO_OVERLAP, REJOINED])
+    superseded = of_seams & revisions.assign(check=of_seams).duplicated(
+        ["date", "ticker", "check"], keep="last"
+    )
+    return revisions[~superseded & (revisions["check"] != REJOINED)]
+
+
+def chain(stored: pd.DataFrame, pulled: pd.DataFrame, findings: pd.DataFrame | None = None) -> Chained:
+    """`findings` are those on `stored`. A bar out of use is no anchor, and mending it is no revision."""
+    findings = no_findings() if findings is None else findings
     new = normalise(pulled)
     if stored.empty or new.empty:
         return Chained(new, no_findings())
@@ -37,7 +46,11 @@ def chain(stored: pd.DataFrame, pulled: pd.DataFrame) -> Chained:
     was = {name: np.where(known, stored[name].to_numpy(float)[match], np.nan) for name in STORED_COLUMNS[2:]}
     now = {name: new[name].to_numpy(float) for name in STORED_COLUMNS[2:]}
     shared = np.flatnonzero(_usable(was["close"]) & _usable(now["close"]))
-    price_ratio, volume_ratio = _ratios(was, now, ticker, shared)
+    faulty, seams = unusable(stored, findings), findings[findings["check"] == NO_OVERLAP]
+    anchors = _anchors(shared, ticker, (faulty | _beyond(stored, seams))[match[shared]])
+    price_ratio, volume_ratio = _ratios(was, now, ticker, anchors)
+    corrected = _lone_corrections(stored, new, match, anchors, ticker, price_ratio, volume_ratio)
+    price_ratio[corrected] = 1.0
     now |= {name: now[name] * price_ratio[ticker] for name in PRICES}
     now["volume"] = now["volume"] * volume_ratio[ticker]
     now["traded_close"] = np.where(np.isnan(now["traded_close"]), was["traded_close"], now["traded_close"])
@@ -53,27 +66,82 @@ def chain(stored: pd.DataFrame, pulled: pd.DataFrame) -> Chained:
         np.intersect1d(pd.unique(old_ticker), pd.unique(ticker)), pd.unique(ticker[shared])
     )
     revised = np.union1d(pd.unique(ticker[changed & known]), unanchored)
-    if not len(revised):
-        return Chained(rows.reset_index(drop=True), no_findings())
     seen = np.zeros(len(stored), bool)
     seen[match[shared]] = True
-    before = stored.assign(seen=seen)[np.isin(old_ticker, revised)].sort_values(["ticker", "date"])
+    rejoined = _rejoined(stored, seen, seams)
+    if not len(revised):
+        return Chained(rows.reset_index(drop=True), rejoined)
+    before = stored.assign(seen=seen, faulty=faulty)[np.isin(old_ticker, revised)].sort_values(
+        ["ticker", "date"]
+    )
     rows = pd.concat([rows, _carried(before, rows)]).drop_duplicates(["ticker", "date"])
-    findings = pd.concat([_revisions(before, rows), _seams(before, rows)]).astype(FINDING_TYPES)
+    changes = _revisions(before[~before["faulty"]], rows)
+    found = pd.concat([changes[~cells_in(changes, rejoined)], _seams(before, rows), rejoined]).astype(
+        FINDING_TYPES
+    )
     return Chained(
         rows.sort_values(["ticker", "date"], ignore_index=True),
-        findings.sort_values(["date", "ticker"], ignore_index=True),
+        found.sort_values(["date", "ticker"], ignore_index=True),
     )
+
+
+def _beyond(stored: pd.DataFrame, seams: pd.DataFrame) -> Mask:
+    """Bars from a seam on, which may lie on another basis than those before it."""
+    beyond = stored["ticker"].isin(seams["ticker"]).to_numpy(copy=True)
+    first = seams.groupby("ticker")["date"].min().reindex(stored["ticker"][beyond]).to_numpy()
+    beyond[beyond] = stored["date"][beyond] >= first
+    return np.asarray(beyond)
+
+
+def _anchors(shared: Integers, ticker: Integers, doubtful: Mask) -> Integers:
+    """The shared rows that set the basis: a ticker's doubtful ones only if it has no other."""
+    return shared[~doubtful | ~np.isin(ticker[shared], ticker[shared[~doubtful]])]
+
+
+def _lone_corrections(
+    stored: pd.DataFrame,
+    new: pd.DataFrame,
+    match: Integers,
+    anchors: Integers,
+    ticker: Integers,
+    price_ratio: Floats,
+    volume_ratio: Floats,
+) -> Integers:
+    """Tickers whose one shared bar has been corrected, which would otherwise pass for a rescale.
+
+    A split moves the volume too, and a dividend leaves the quote. Otherwise it is a correction if nothing
+    else came with it, or if it brings the bar much nearer to the one before.
+    """
+    name = ticker[anchors]
+    lone = anchors[(np.bincount(name)[name] == 1) & (price_ratio[name] != 1) & (volume_ratio[name] == 1)]
+    name, bars = ticker[lone], stored.iloc[match[lone]]
+    own = stored[stored["ticker"].isin(bars["ticker"]) & (stored["close"] > 0)].sort_values("date")
+    previous = own.groupby("ticker")["close"].shift().reindex(bars.index).to_numpy()
+    as_stored, as_pulled = (
+        np.abs(np.log(rows["close"].to_numpy() / previous)) for rows in (bars, new.iloc[lone])
+    )
+    alone = np.bincount(ticker)[name] == 1
+    same_quote = np.isclose(bars["dollar_volume"], new["dollar_volume"].iloc[lone], PRICE_NOISE, 0)
+    return np.asarray(name[~same_quote & (alone | (as_stored - as_pulled > SMALL_RESCALE))])
+
+
+def _rejoined(stored: pd.DataFrame, seen: Mask, seams: pd.DataFrame) -> pd.DataFrame:
+    """The seams that the pull spans."""
+    spans = stored[seen & stored["ticker"].isin(seams["ticker"])].groupby("ticker")["date"]
+    first, last = (ends.reindex(seams["ticker"]).to_numpy() for ends in (spans.min(), spans.max()))
+    spanned = seams[(first < seams["date"]) & (seams["date"] <= last)]
+    return findings_at(spanned, REJOINED, "note", "return", "a later pull spans this seam")
 
 
 def _usable(values: Floats) -> Mask:
     return (values > 0) & (values < np.inf)
 
 
-def _completeness(bars: dict[str, Floats], at: Rows) -> Floats:
-    """A bar that has lost values never replaces a fuller one. The close outweighs all the rest."""
+def _completeness(bars: dict[str, Floats], at: Integers) -> Floats:
+    """A bar that has lost values or order never replaces a better one. The close outweighs all the rest."""
     present = [_usable(bars[name][at]) for name in (*PRICES, "volume")]  # a lost volume often comes as 0
-    return np.asarray(np.dot([1.0, 1.0, 1.0, 5.0, 1.0], present), float)
+    upright = ~(bars["high"][at] < bars["low"][at])
+    return np.asarray(np.dot([1.0, 1.0, 1.0, 6.0, 1.0, 0.5], [*present, upright]), float)
 
 
 def _differs(old: Floats, new: Floats, noise: float) -> Mask:
@@ -90,11 +158,11 @@ def _agreed(votes: Floats, noise: float) -> tuple[Floats, Mask]:
 
 
 def _ratios(
-    was: dict[str, Floats], now: dict[str, Floats], ticker: Rows, shared: Rows
+    was: dict[str, Floats], now: dict[str, Floats], ticker: Integers, shared: Integers
 ) -> tuple[Floats, Floats]:
     """Per ticker, what takes the pull's prices and volumes to the stored basis."""
 
-    def anchor(rows: Rows, names: list[str], noise: float) -> tuple[Floats, Mask]:
+    def anchor(rows: Integers, names: list[str], noise: float) -> tuple[Floats, Mask]:
         owners = ticker[rows]
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
         rank = np.arange(len(rows)) - np.repeat(starts, np.diff(starts, append=len(rows)))
@@ -107,7 +175,7 @@ def _ratios(
         return np.where(np.abs(ratio - 1) > noise / 5, ratio, 1.0), confirmed
 
     price, _ = anchor(shared, ["close", "open", "high", "low"], PRICE_NOISE)
-    traded = np.flatnonzero(_usable(was["volume"]) & _usable(now["volume"]))
+    traded = shared[_usable(was["volume"][shared]) & _usable(now["volume"][shared])]
     volume, confirmed = anchor(traded, ["volume"], VOLUME_NOISE)
     # One changed volume is a correction, unless it mirrors the prices as a split does.
     mirrors = (price != 1) & (np.abs(np.log(price * volume)) < 0.1) & (np.abs(np.log(volume)) > 0.1)

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from forwardcheck.market.calendar import Calendar
-from forwardcheck.market.findings import no_findings
+from forwardcheck.market.chain import NO_OVERLAP, standing_revisions
+from forwardcheck.market.findings import UNUSED_SETTLEMENT, cells_in, no_findings
 from forwardcheck.market.panel import Panel, build_panel
+from forwardcheck.market.series import no_series, series_frames
 from forwardcheck.market.settlements import no_settlements, settle
 from forwardcheck.market.sources.base import Listing
 
@@ -28,6 +30,8 @@ class Market:
     listing: Listing = field(default_factory=Listing)
     findings: pd.DataFrame = field(default_factory=no_findings)
     revisions: pd.DataFrame = field(default_factory=no_findings)  # findings from chaining the pulls
+    notes: pd.DataFrame = field(default_factory=no_findings)  # findings that the source's last pull gave
+    series: pd.DataFrame = field(default_factory=no_series)  # every vintage
     settlements: pd.DataFrame = field(default_factory=no_settlements)
     end: pd.Timestamp | None = None  # the last day covered; None: the last bar's
     simulated: bool = False
@@ -41,21 +45,16 @@ class Market:
     def days(self) -> pd.DatetimeIndex:
         return self.settled.days
 
-    @property
-    def first_blocked(self) -> pd.Timestamp | None:
-        return min(self.findings.loc[self.findings["action"] == "block", "date"], default=None)
-
-    @property
+    @cached_property
     def all_findings(self) -> pd.DataFrame:
         """Validation's and the pulls' together. A move settled as real counts, even across a seam."""
-        real = self.settlements.loc[self.settlements["kind"] == "real", ["date", "ticker"]]
-        vouched = pd.MultiIndex.from_frame(self.revisions[["date", "ticker"]]).isin(
-            pd.MultiIndex.from_frame(real)
-        )
-        revisions = self.revisions.assign(action=self.revisions["action"].mask(vouched, "note"))
-        return pd.concat([self.findings, revisions]).sort_values(
-            ["date", "ticker", "check"], ignore_index=True
-        )
+        revisions = standing_revisions(self.revisions)
+        vouched = cells_in(revisions, self.settlements[self.settlements["kind"] == "real"])
+        revisions = revisions.assign(action=revisions["action"].mask(vouched, "note"))
+        seams = revisions[vouched & (revisions["check"] == NO_OVERLAP)]
+        used = (self.findings["check"] == UNUSED_SETTLEMENT) & cells_in(self.findings, seams)
+        together = pd.concat([self.findings[~used], revisions, self.notes])
+        return together.sort_values(["date", "ticker", "check"], ignore_index=True)
 
     def with_findings(self, findings: pd.DataFrame) -> "Market":
         checked = replace(self, findings=findings)
@@ -63,11 +62,19 @@ class Market:
         return checked
 
     @cached_property
-    def _panels(self) -> dict[str | None, Panel]:
+    def _panels(self) -> dict[object, Panel]:
         return {}
 
-    def panel(self, benchmark: str | None) -> Panel:
-        if benchmark not in self._panels:
+    def panel(self, benchmark: str | None, tickers: frozenset[str] | None = None) -> Panel:
+        """Of all tickers, or of those given."""
+        if (benchmark, tickers) not in self._panels:
             bars, membership, days = self.settled
-            self._panels[benchmark] = build_panel(bars, days, self.all_findings, membership, benchmark)
-        return self._panels[benchmark]
+            panel = build_panel(bars, days, self.all_findings, membership, benchmark, tickers)
+            self._panels[benchmark, tickers] = replace(
+                panel, series=series_frames(self.series, days, panel.tickers)
+            )
+        return self._panels[benchmark, tickers]
+
+    @cached_property
+    def bar_counts(self) -> pd.Series:
+        return self.settled.bars["ticker"].value_counts()

@@ -1,7 +1,7 @@
 """One market as aligned trading-days x tickers frames, with the findings already obeyed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from forwardcheck.market.findings import GONE, GONE_AFTER, RELISTED, SETTLED_EXIT
+from forwardcheck.market.findings import GONE, GONE_AFTER, RELISTED, SETTLED_EXIT, blocked_days
 from forwardcheck.market.sources.base import PRICES
 
 YEAR = 252
@@ -33,6 +33,7 @@ class Panel:
     universe: pd.DataFrame  # those that a spec studies on each day; until one is chosen, the members
     seasoned: pd.DataFrame  # False for a year after a symbol returns, while windows span two companies
     benchmark: str | None = None
+    series: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # by name, as known on each day
 
     @property
     def days(self) -> pd.DatetimeIndex:
@@ -62,8 +63,11 @@ class Panel:
         return self._select(slice(None), self.tickers.isin([*tickers, self.benchmark]))
 
     def _select(self, days: Any, tickers: Any) -> "Panel":
-        frames = [part.name for part in fields(self) if part.name != "benchmark"]
-        return replace(self, **{name: getattr(self, name).loc[days, tickers] for name in frames})
+        frames = [part.name for part in fields(self) if part.name not in ("benchmark", "series")]
+        series = {name: frame.loc[days, tickers] for name, frame in self.series.items()}
+        return replace(
+            self, series=series, **{name: getattr(self, name).loc[days, tickers] for name in frames}
+        )
 
 
 class Grid:
@@ -103,9 +107,10 @@ def build_panel(
     findings: pd.DataFrame,
     membership: pd.DataFrame | None = None,
     benchmark: str | None = None,
+    only: Collection[str] | None = None,
 ) -> Panel:
     """`bars` are stored bars. Without `membership`, every name but the benchmark and ^indices is a member."""
-    tickers = pd.Index(sorted(bars["ticker"].unique()), name="ticker", dtype="str")
+    tickers = pd.Index(sorted(bars["ticker"].unique() if only is None else only), name="ticker", dtype="str")
 
     def frame(values: npt.NDArray[Any]) -> pd.DataFrame:
         return pd.DataFrame(values, days, tickers, copy=False)
@@ -115,6 +120,7 @@ def build_panel(
 
     quarantined = findings["action"] == "quarantine"
     unusable = found(quarantined & (findings["scope"] == "bar"))
+    unusable[days.isin(blocked_days(findings))] = True
     set_aside = found(quarantined & (findings["scope"] == "return"))
     grid = Grid(bars, days, tickers)
 

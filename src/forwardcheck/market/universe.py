@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.errors import SpecError
+from forwardcheck.market.findings import RECENT
 from forwardcheck.market.panel import YEAR, Grid, Panel
 from forwardcheck.market.sources.base import Listing
 from forwardcheck.specs.schema import UniverseSpec
@@ -55,8 +56,16 @@ def _of_type(spec: UniverseSpec, panel: Panel, listing: Listing) -> np.ndarray:
     return np.asarray(panel.tickers.isin(wanted))
 
 
+def _still_trading(panel: Panel, eve: pd.Timestamp) -> pd.Series:
+    """A name whose bars have stopped takes no place. Days that most names lack are not held against it."""
+    traded = panel.tradable.loc[:eve].tail(YEAR)
+    names = traded.sum(axis=1)
+    lately = traded[names >= names.median() / 2].tail(RECENT)
+    return lately.any() & (traded.sum() >= min(RECENT, len(traded)))
+
+
 def _ranked(spec: UniverseSpec, panel: Panel, listing: Listing, eve: pd.Timestamp) -> pd.DataFrame:
-    candidates = panel.member.loc[eve] & _of_type(spec, panel, listing)
+    candidates = panel.member.loc[eve] & _of_type(spec, panel, listing) & _still_trading(panel, eve)
     traded = panel.dollar_volume.loc[:eve, candidates].tail(YEAR).dropna(axis=1, how="all").median()
     by_volume = traded.rank(ascending=False, method="first")
     caps = pd.Series(dtype=float)

@@ -1,65 +1,81 @@
 """Pull, validate and store bars."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 
-from forwardcheck.expectations import load_suites, validate
+from forwardcheck.expectations import load_suites
+from forwardcheck.expectations.markets import findings_of
 from forwardcheck.market.market import Market
 from forwardcheck.market.sources import open_source
 from forwardcheck.pipeline import log
 from forwardcheck.pipeline.plan import Plan
 from forwardcheck.pipeline.pulling import pull
 from forwardcheck.pipeline.update import Update, commit_update
-from forwardcheck.record.entries import Delivery
+from forwardcheck.record.entries import Delivery, RulesChanged, Withdrawn
 from forwardcheck.record.freezing import registrations
-from forwardcheck.record.markets import empty_market, read_market
-from forwardcheck.record.opening import commit_suites
+from forwardcheck.record.markets import empty_market, read_market, watch_of
+from forwardcheck.record.rules import commit_suites
 from forwardcheck.settings import Settings
 from forwardcheck.specs.schema import Spec
+from forwardcheck.store.ledger import Ledger
 
 
 def pull_bars(plan: Plan) -> Update:
     log.info("Pulling bars from %s", plan.location)
     ledger, last = plan.ledger, plan.ledger.last(Delivery)
     before = read_market(ledger) if last else empty_market(plan.opened.calendar, plan.opened.source_kind)
-    asked_from = pd.Timestamp(last.details.start) if last else None
+    asked_from = pd.Timestamp(last.details.start) if last and not _awaits_whole_pull(ledger) else None
     # A retired spec's last forecasts have yet to mature, and its names' absence would block the day.
     specs = [*(each.spec for each in registrations(ledger).values()), *plan.new]
-    update = pull(before, specs, plan.source, plan.location, plan.settings, plan.until, asked_from)
-    if last and last.details.source != update.source:
+    accepted = plan.accept_change is not None
+    update = pull(
+        before,
+        specs,
+        plan.source,
+        plan.location,
+        plan.settings,
+        plan.until,
+        asked_from,
+        accept_shrunk=accepted,
+    )
+    watch = watch_of(plan.served, update.market)
+    if last is None:
+        return replace(update, watch=watch)
+    if last.details.source != update.source:
         log.warning(
             "The store's last bars came from %s, and these from %s", last.details.source, update.source
         )
-    return update
+    same_terms = (watch, update.borrowed) == (last.details.watch, last.details.borrowed)
+    overtaken = ledger.kinds_after(last) & {RulesChanged.kind, Withdrawn.kind}
+    return replace(update, watch=watch, anew=bool(overtaken) or not same_terms)
 
 
-def validate_bars(update: Update, suites: Mapping[str, str], specs: Sequence[Spec]) -> Update:
-    if not update.is_news and not update.blockage:
+def _awaits_whole_pull(ledger: Ledger) -> bool:
+    """After a withdrawal, the voided bars may be of any age."""
+    last = ledger.last(Withdrawn)
+    return last is not None and not any(
+        e.number > last.number and e.details.rows for e in ledger.find(Delivery)
+    )
+
+
+def validate_bars(update: Update, suites: Mapping[str, str]) -> Update:
+    was_waiting = (update.before.findings["date"] > (update.before.end or pd.Timestamp.max)).any()
+    if not update.is_news and not was_waiting:
         return update
     log.info("Validating %s new or revised bars", f"{len(update.rows):,}")
-    bars, membership, days = update.market.settled
-    # A ticker that the source never had stops the specs that name it, not every day of the store.
-    served = set(bars["ticker"].unique())
-    findings = validate(
-        bars,
-        days,
-        suites=suites,
-        membership=membership,
-        required=sorted(served.intersection(spec.benchmark for spec in specs)),
-        named=sorted(served.intersection(ticker for spec in specs for ticker in spec.universe.tickers)),
-        cutoff=pd.Timestamp(specs[0].cutoff),
-        settlements=update.market.settlements,
-        since=update.since,
-    )
-    return update.with_findings(findings)
+    return update.with_findings(findings_of(update.market, suites, update.watch, update.since))
 
 
 def store_bars(plan: Plan, update: Update) -> None:
     if not plan.ledger.entries:
         commit_suites(plan.ledger, plan.opened, plan.suites)
     if update.is_news:
-        commit_update(plan.ledger, update)
+        commit_update(plan.ledger, update, plan.accept_change)
+        log.info(
+            "The bars through %s are entry %d", f"{update.market.end:%Y-%m-%d}", len(plan.ledger.entries)
+        )
 
 
 def market_to_cutoff(spec: Spec, settings: Settings) -> Market:
@@ -68,5 +84,6 @@ def market_to_cutoff(spec: Spec, settings: Settings) -> Market:
     log.info("Pulling bars to %s from %s", spec.cutoff, location)
     source = open_source(location, settings)
     before = empty_market(spec.calendar, source.kind)
-    update = pull(before, [spec], source, location, settings, until=pd.Timestamp(spec.cutoff))
-    return validate_bars(update, load_suites(settings.suites), [spec]).market
+    update = pull(before, [spec], source, location, settings, pd.Timestamp(spec.cutoff), for_study=True)
+    watched = replace(update, watch=watch_of([spec], update.market))
+    return validate_bars(watched, load_suites(settings.suites)).market

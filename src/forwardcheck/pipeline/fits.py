@@ -1,6 +1,6 @@
 """Fits on many days, wherever they are made."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -22,6 +22,7 @@ class FitJob:
     day: pd.Timestamp
     cache: Cache
     gates: bool
+    thresholds: pd.DataFrame | None  # those of a spec that is joined
     code: Code  # what the ledger will name
 
 
@@ -34,7 +35,7 @@ def fit_models(dataset: Dataset, job: FitJob) -> Fit:
             f"The process that fits has another version of {', '.join(other)} than the flow. "
             "Install the same versions on every Dask worker, and run again."
         )
-    return fit(dataset, job.day, job.cache, job.gates)
+    return fit(dataset, job.day, job.cache, job.gates, job.thresholds)
 
 
 def in_this_process(dataset: Dataset, jobs: Sequence[FitJob]) -> Iterator[Fit]:
@@ -42,12 +43,17 @@ def in_this_process(dataset: Dataset, jobs: Sequence[FitJob]) -> Iterator[Fit]:
 
 
 def fits(
-    dataset: Dataset, days: Sequence[pd.Timestamp], cache: Cache, gates: bool, workers: Workers
+    dataset: Dataset,
+    days: Sequence[pd.Timestamp],
+    cache: Cache,
+    gates: bool,
+    workers: Workers,
+    thresholds: Mapping[pd.Timestamp, pd.DataFrame | None] | None = None,
 ) -> Iterator[Fit]:
     spec, code = dataset.spec, fingerprint(dataset.modules)
     for name, remedy in forecasters.left_out(spec).items():
         log.warning("%s: %s is left out: it %s", spec.name, name, remedy)
-    fitted = workers(dataset, [FitJob(day, cache, gates, code) for day in days])
+    fitted = workers(dataset, [FitJob(day, cache, gates, (thresholds or {}).get(day), code) for day in days])
     for number, day in enumerate(days, 1):
         log.info("%s: fitting on %s (%d of %d)", spec.name, day.date(), number, len(days))
         yield next(fitted)

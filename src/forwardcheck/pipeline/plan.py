@@ -1,6 +1,6 @@
 """What a run is about to do, decided and checked before any bar is pulled or anything written."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -10,10 +10,12 @@ from forwardcheck.errors import InputError, SpecError, StoreError
 from forwardcheck.expectations import load_suites
 from forwardcheck.market.sources import open_source
 from forwardcheck.market.sources.base import Source
-from forwardcheck.record.entries import Opened
+from forwardcheck.pipeline.freezable import require_freezable
+from forwardcheck.record.entries import Delivery, Opened
 from forwardcheck.record.freezing import choose_specs, registrations
-from forwardcheck.record.opening import frozen_suites, open_ledger, opening, source_location
+from forwardcheck.record.opening import open_ledger, opening, source_location
 from forwardcheck.record.pointer import require_writable
+from forwardcheck.record.rules import frozen_suites, rules_entry, shipped_suites_hash
 from forwardcheck.settings import Settings
 from forwardcheck.specs.schema import Spec
 from forwardcheck.store.ledger import Ledger
@@ -24,7 +26,7 @@ class Plan:
     settings: Settings
     ledger: Ledger
     opened: Opened  # what the store's first entry says, or will
-    suites: dict[str, str]
+    wanted_suites: dict[str, str]  # which a store that exists has yet to adopt
     source: Source
     location: str
     specs: list[Spec]  # to be forecast
@@ -32,6 +34,14 @@ class Plan:
     served: list[Spec]  # all that are not retired, forecast this time or not
     until: pd.Timestamp | None
     accept_change: str | None
+
+    @property
+    def suites(self) -> dict[str, str]:
+        return frozen_suites(self.ledger) if self.ledger.entries else self.wanted_suites
+
+    @property
+    def final_hour(self) -> float | None:
+        return getattr(self.source, "final_hour", None)
 
 
 def plan_run(
@@ -49,8 +59,18 @@ def plan_run(
     if not specs:
         raise SpecError(f"{ledger.store.location} has no spec to run. Add one with --spec.")
     location = source_location(ledger, settings)
-    source = open_source(location, settings)
-    opened = Opened(calendar=specs[0].calendar, cutoff=specs[0].cutoff, source_kind=source.kind)
+    last = ledger.last(Delivery)
+    source = open_source(
+        location, settings, last.details.borrowed if last else None, may_switch=accept_change is not None
+    )
+    suites = wanted_suites(ledger, settings)
+    opened = Opened(
+        calendar=specs[0].calendar,
+        cutoff=specs[0].cutoff,
+        source_kind=source.kind,
+        shipped_suites=shipped_suites_hash(),
+        own_suites=own_suites(suites),
+    )
     if ledger.entries:
         opened = opening(ledger)
     if source.kind != opened.source_kind:
@@ -59,17 +79,19 @@ def plan_run(
             "Sources never mix: keep the store's, or start another --store."
         )
     for spec in specs:
-        if (spec.calendar, spec.cutoff) != (opened.calendar, opened.cutoff):
+        if spec.calendar != opened.calendar:
             raise StoreError(
-                f"{spec.name} has calendar {spec.calendar} and cutoff {spec.cutoff}, but the store "
-                f"is for {opened.calendar} and {opened.cutoff}. Give it a --store of its own."
+                f"{spec.name} has the calendar {spec.calendar}, but {ledger.store.location} is for "
+                f"{opened.calendar}. Give it a --store of its own."
             )
     new = [spec for spec in specs if spec.name not in known]
+    for spec in new:
+        require_freezable(spec)
     return Plan(
         settings=settings,
         ledger=ledger,
         opened=opened,
-        suites=_suites(ledger, settings),
+        wanted_suites=suites,
         source=source,
         location=location,
         specs=specs,
@@ -80,14 +102,17 @@ def plan_run(
     )
 
 
-def _suites(ledger: Ledger, settings: Settings) -> dict[str, str]:
+def wanted_suites(ledger: Ledger, settings: Settings) -> dict[str, str]:
+    """The shipped ones with the user's own: those of the `suites` setting, or else the store's."""
     given = load_suites(settings.suites)
-    if not ledger.entries:
+    if settings.suites or not ledger.entries:
         return given
-    frozen, shipped = frozen_suites(ledger), load_suites(None)
-    if changed := [name for name, text in given.items() if text not in (frozen.get(name), shipped.get(name))]:
-        raise StoreError(
-            f"{settings.suites}: {', '.join(changed)} is not what {ledger.store.location} froze when it "
-            "was opened. Restore the suite, or start another --store."
-        )
-    return frozen
+    own = rules_entry(ledger).details.own_suites
+    return given | {
+        name: text for name, text in frozen_suites(ledger).items() if name in own or name not in given
+    }
+
+
+def own_suites(suites: Mapping[str, str]) -> list[str]:
+    shipped = load_suites(None)
+    return [name for name, text in suites.items() if text != shipped.get(name)]

@@ -14,6 +14,8 @@ from forwardcheck.engine.schedule import Fold
 from forwardcheck.market.sources import open_source
 from forwardcheck.pipeline import log
 from forwardcheck.pipeline.fits import Workers, fits, in_this_process
+from forwardcheck.record.freezing import last_day_before_now, registrations
+from forwardcheck.record.opening import open_ledger
 from forwardcheck.report.study import require_writable
 from forwardcheck.research.groups import find_groups
 from forwardcheck.research.importance import permutation_importance
@@ -23,12 +25,14 @@ from forwardcheck.research.runs import Run
 from forwardcheck.research.tables import stacked
 from forwardcheck.research.trials import planned_trials, present, trial_metrics, variant
 from forwardcheck.settings import Settings, load_settings
-from forwardcheck.specs.catalog import load_spec
+from forwardcheck.specs.catalog import SHIPPED, host_named, joined_name, load_spec
+from forwardcheck.specs.joining import standing_alone
 from forwardcheck.specs.schema import Spec
 
 
 def checked_input(spec: str, out: str | None, source: str | None) -> tuple[Settings, Spec]:
-    settings, studied = load_settings(source=source), load_spec(spec)
+    settings = load_settings(source=source)
+    studied = _alone(spec, settings)
     require_studiable(studied, settings.modules)
     if out is not None:
         require_writable(Path(out), settings.source)
@@ -68,3 +72,12 @@ def _walk(
     fitted = fits(dataset, [fold.fit_day for fold in folds], cache, gates, workers)
     for fold, fit in zip(folds, fitted, strict=True):
         yield fit, forecast(dataset, fit, fold.first, fold.last)
+
+
+def _alone(reference: str, settings: Settings) -> Spec:
+    """A study needs no store, unless its spec joins one that is registered there."""
+    joins = joined_name(reference)
+    known = registrations(open_ledger(settings)) if joins and joins not in SHIPPED else {}
+    stored = {name: each.spec for name, each in known.items()}
+    spec = load_spec(reference, stored, last_day_before_now)
+    return standing_alone(spec, host_named(spec.joins, stored)) if spec.joins else spec

@@ -1,13 +1,17 @@
 """What a pull adds to a store's market."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 
 import pandas as pd
 
 from forwardcheck import clock
+from forwardcheck.audit.markets import chaining_sample
+from forwardcheck.engine.fingerprint import fingerprint
+from forwardcheck.market.findings import THIN_DAY
 from forwardcheck.market.market import Market
-from forwardcheck.record.entries import Delivery
+from forwardcheck.record.entries import Delivery, Watch
 from forwardcheck.record.markets import LISTING_TABLES
 from forwardcheck.store.ledger import Ledger
 from forwardcheck.store.tables import to_parquet
@@ -20,6 +24,11 @@ class Update:
     rows: pd.DataFrame  # new or revised bars
     source: str
     start: pd.Timestamp  # the first day asked for
+    pulled: pd.DataFrame = field(default_factory=pd.DataFrame)  # as the source gave them
+    borrowed: dict[str, str] = field(default_factory=dict)
+    refusals: list[str] = field(default_factory=list)  # of side tables
+    watch: Watch | None = None
+    anew: bool = False  # whether earlier findings were made by other rules, or on other bars
 
     @cached_property
     def changed_tables(self) -> dict[str, pd.DataFrame]:
@@ -29,49 +38,65 @@ class Update:
     @property
     def since(self) -> pd.Timestamp | None:
         """Findings from this day on have to be made anew. None: all of them."""
-        if self.before.end is None or self.changed_tables.keys() & {"membership", "settlements"}:
+        if self.anew or self.before.end is None or self.changed_tables.keys() & {"membership", "settlements"}:
             return None
         return min([self.before.end + pd.Timedelta(days=1), *self.rows["date"].nsmallest(1)])
 
     @property
     def is_news(self) -> bool:
-        moved = len(self.rows) or self.changed_tables or self.market.end != self.before.end
-        return bool(moved) or not _same(self.market.findings, self.before.findings)
+        moved = (
+            len(self.rows)
+            or len(self.new_series)
+            or self.changed_tables
+            or self.market.end != self.before.end
+        )
+        return bool(moved) or self.anew or not _same(self.market.findings, self.before.findings)
 
     @property
-    def blockage(self) -> str | None:
-        """Why the first blocked day is blocked."""
-        findings, day = self.market.findings, self.market.first_blocked
-        reasons = findings.loc[(findings["action"] == "block") & (findings["date"] == day), "detail"]
-        return None if day is None else f"{day:%Y-%m-%d} is blocked: {reasons.iloc[0]}"
+    def new_series(self) -> pd.DataFrame:
+        return self.market.series.iloc[len(self.before.series) :]
 
     def with_findings(self, fresh: pd.DataFrame) -> "Update":
-        """Stops before the first blocked day: what lies beyond it is pulled again next time."""
+        """Faulty days at the end are not kept: they are waited for, until a good day makes them gaps."""
         known, since = self.before.findings, self.since
         kept = known.iloc[:0] if since is None else known[known["date"] < since]
         market = self.market.with_findings(pd.concat([kept, fresh], ignore_index=True))
-        if (blocked := market.first_blocked) is None:
+        found, days = market.findings, market.days
+        thin = (found["check"] == THIN_DAY) & (
+            found["date"] > pd.Timestamp(self.watch.cutoff if self.watch else date.max)
+        )
+        held_back = (found["action"] == "block") | thin
+        good = days[~days.isin(found.loc[held_back, "date"])]
+        end = max(filter(None, [*good[-1:], self.before.end]), default=None)
+        if end is None or not (days > end).any():
             return replace(self, market=market)
-        days, found = market.days, market.findings
-        end = max(filter(None, [*days[days < blocked][-1:], self.before.end]), default=blocked)
-        shown = (found["date"] <= end) | ((found["date"] == blocked) & (found["action"] == "block"))
+
+        def through_end(table: pd.DataFrame) -> pd.DataFrame:
+            return table[table["date"] <= end].reset_index(drop=True)
+
+        shown = (found["date"] <= end) | (held_back & (found["date"] == days[days > end][0]))
+        series = through_end(market.series)
         market = replace(
             market,
-            bars=market.bars[market.bars["date"] <= end],
+            bars=through_end(market.bars),
             findings=found[shown].reset_index(drop=True),
-            revisions=market.revisions[market.revisions["date"] <= end],
+            revisions=through_end(market.revisions),
+            series=series.assign(vintage=series["vintage"].clip(upper=end)),
             end=end,
         )
-        return replace(self, market=market, rows=self.rows[self.rows["date"] <= end])
+        return replace(self, market=market, rows=through_end(self.rows))
 
 
-def commit_update(ledger: Ledger, update: Update) -> None:
+def commit_update(ledger: Ledger, update: Update, reason: str | None = None) -> None:
     market, since = update.market, update.since
     added = {
         "bars": update.rows.assign(seen=clock.now()),
         "findings": market.findings if since is None else market.findings[market.findings["date"] >= since],
         "revisions": market.revisions.iloc[len(update.before.revisions) :],
+        "series": update.new_series,
     }
+    if len(update.rows):
+        added |= chaining_sample(update.before, update.pulled)
     tables = {name: table for name, table in added.items() if len(table)} | update.changed_tables
     assert market.end is not None
     details = Delivery(
@@ -81,6 +106,10 @@ def commit_update(ledger: Ledger, update: Update) -> None:
         rows=len(update.rows),
         findings_since=since and since.date(),
         membership_as_of=market.listing.as_of and market.listing.as_of.date(),
+        watch=update.watch,
+        code=fingerprint(),
+        borrowed=update.borrowed,
+        reason=reason,
     )
     objects = {f"{name}.parquet": to_parquet(table) for name, table in tables.items()}
     ledger.commit(details, folder=f"market/{details.end}", objects=objects)
@@ -88,7 +117,8 @@ def commit_update(ledger: Ledger, update: Update) -> None:
 
 def _side_tables(market: Market) -> dict[str, pd.DataFrame]:
     tables = {name: getattr(market.listing, name) for name in LISTING_TABLES} | {
-        "settlements": market.settlements
+        "settlements": market.settlements,
+        "notes": market.notes,
     }
     return {name: table for name, table in tables.items() if table is not None}
 

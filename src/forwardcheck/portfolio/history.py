@@ -16,7 +16,8 @@ from forwardcheck.market.sources import open_source
 from forwardcheck.market.sources.base import Request
 from forwardcheck.market.stored import normalise
 from forwardcheck.portfolio.holdings import SYMBOL
-from forwardcheck.record.opening import frozen_suites, opening, source_location
+from forwardcheck.record.opening import opening, source_location
+from forwardcheck.record.rules import frozen_suites
 from forwardcheck.redaction import message_of
 from forwardcheck.settings import Settings
 from forwardcheck.store.ledger import Ledger

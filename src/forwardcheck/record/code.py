@@ -3,9 +3,11 @@
 from collections.abc import Collection
 
 from forwardcheck.engine.fingerprint import fingerprint
-from forwardcheck.record.entries import Code, CodeChanged, Issued
+from forwardcheck.record.entries import Code, CodeChanged, Delivery, Issued, RulesChanged
 from forwardcheck.specs.schema import Spec
 from forwardcheck.store.ledger import Entry, Ledger
+
+Changes = dict[str, tuple[str | None, str | None]]  # name -> (then, now)
 
 
 def recorded_code(ledger: Ledger, spec: Spec) -> Code | None:
@@ -17,8 +19,19 @@ def recorded_code(ledger: Ledger, spec: Spec) -> Code | None:
     return max(entries, key=lambda entry: entry.number).details.code if entries else None
 
 
-def changes_since(then: Code | None, modules: Collection[str]) -> dict[str, tuple[str | None, str | None]]:
-    """What the running code has another version of: name -> (then, now)."""
+def market_code(ledger: Ledger) -> Code | None:
+    """That which made the stored findings, or passed their replay. Format 1 noted it only with forecasts."""
+    entries: list[Entry[Delivery | RulesChanged]] = [*ledger.find(Delivery), *ledger.find(RulesChanged)]
+    if not entries:
+        return None
+    if code := max(entries, key=lambda entry: entry.number).details.code:
+        return code
+    issued = ledger.last(Issued)
+    return issued.details.code if issued else {}
+
+
+def changes_since(then: Code | None, modules: Collection[str]) -> Changes:
+    """What the running code has another version of."""
     if then is None:
         return {}
     now = fingerprint(modules)
@@ -26,7 +39,5 @@ def changes_since(then: Code | None, modules: Collection[str]) -> dict[str, tupl
     return {name: (old, new) for name, (old, new) in versions.items() if old != new}
 
 
-def changed_code(
-    ledger: Ledger, spec: Spec, modules: Collection[str]
-) -> dict[str, tuple[str | None, str | None]]:
+def changed_code(ledger: Ledger, spec: Spec, modules: Collection[str]) -> Changes:
     return changes_since(recorded_code(ledger, spec), modules)

@@ -5,6 +5,8 @@ A field that was added after format 1 has a default, which is what its absence m
 
 from datetime import date, datetime
 
+from pydantic import BaseModel
+
 from forwardcheck.store.ledger import Details
 
 Code = dict[str, str]  # a package or library -> its hash or version
@@ -17,6 +19,16 @@ class Opened(Details, frozen=True):
     calendar: str
     cutoff: date  # of the first spec
     source_kind: str
+    shipped_suites: str = ""  # a hash of those that the package had then
+    own_suites: list[str] = []
+
+
+class Watch(BaseModel, frozen=True):
+    """What the specs ask of validation."""
+
+    cutoff: date  # the earliest
+    required: list[str]  # benchmarks
+    named: list[str]
 
 
 class Delivery(Details, frozen=True):
@@ -29,6 +41,30 @@ class Delivery(Details, frozen=True):
     rows: int
     findings_since: date | None  # its findings replace earlier ones from this day on; None: all of them
     membership_as_of: date | None
+    watch: Watch | None = None
+    code: Code = {}
+    borrowed: dict[str, str] = {}  # a ticker -> its second source
+    reason: str | None = None  # why a change of source or a shrunken table was accepted
+
+
+class Withdrawn(Details, frozen=True):
+    """A delivery that no longer counts."""
+
+    kind = "withdraw"
+    entry: int
+    reason: str
+
+
+class RulesChanged(Details, frozen=True):
+    """The bars are checked by other code or suites from here on. Its objects are the suites."""
+
+    kind = "rules"
+    code: Code
+    suites: list[str]  # those that changed
+    moved: list[str]
+    reason: str | None  # why the change was accepted; None if nothing changed but the code
+    shipped_suites: str
+    own_suites: list[str]
 
 
 class Registered(Details, frozen=True):
@@ -65,6 +101,18 @@ class CodeChanged(Details, frozen=True):
 class Failed(Details, frozen=True):
     kind = "failure"
     message: str
+    about: list[str] = []  # the faults and files that it tells of, each of which is told once
+
+
+class Submitted(Details, frozen=True):
+    """Forecasts that were made elsewhere."""
+
+    kind = "submission"
+    forecaster: str
+    file: str  # its name
+    first: date
+    last: date
+    rows: int
 
 
 class Witnessed(Details, frozen=True):
@@ -82,6 +130,7 @@ class Scored(Details, frozen=True):
 
 class Reported(Scored, frozen=True):
     kind = "report"
+    news: list[str] = []  # what changed since the report before
 
 
 class Indexed(Details, frozen=True):

@@ -5,11 +5,11 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from forwardcheck.books.grades import GRADES
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.fingerprint import fingerprint
 from forwardcheck.engine.fitting import Fit
-from forwardcheck.engine.schedule import Fold, forward_folds
-from forwardcheck.evaluation.claims import GRADES
+from forwardcheck.engine.inputs import input_objects
 from forwardcheck.market.market import Market
 from forwardcheck.market.settlements import current_tickers
 from forwardcheck.record.entries import CodeChanged, Issued
@@ -23,7 +23,7 @@ FitEntry = Entry[Issued | CodeChanged]
 
 def stored_universes(ledger: Ledger, spec: Spec, market: Market) -> pd.DataFrame | None:
     """The years' names that the store has already used, under today's symbols."""
-    universes = read_latest(ledger, "universes.parquet", spec.name)
+    universes = read_latest(ledger, "universes.parquet", spec.joins or spec.name)
     if universes is not None:
         chosen_on = pd.to_datetime(universes["year"].astype(str))
         universes["ticker"] = current_tickers(universes["ticker"], chosen_on, market.settlements)
@@ -34,20 +34,28 @@ def stored_dataset(ledger: Ledger, spec: Spec, market: Market, modules: Collecti
     return Dataset(spec, market, modules, stored_universes(ledger, spec, market))
 
 
-def due_folds(ledger: Ledger, spec: Spec, market: Market, until: pd.Timestamp | None) -> list[Fold]:
-    last = ledger.last(Issued, spec.name)
-    done = pd.Timestamp(last.details.last) if last else None
-    days = market.days
-    days = days[days.slice_indexer(end=until)]
-    if market.first_blocked:
-        days = days[days < market.first_blocked]
-    return forward_folds(days, pd.Timestamp(spec.cutoff), spec.refit, done)
+def latest_issue(ledger: Ledger, spec: str) -> Entry[Issued] | None:
+    """The first entry of the spec's latest day. Later ones may add late names, or fill older gaps."""
+    return max(ledger.find(Issued, spec), key=lambda entry: entry.details.last, default=None)
+
+
+def joined_thresholds(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> pd.DataFrame | None:
+    """Those that serve `day` in the spec that this one joins, so that both forecast the same events."""
+    if spec.joins is None:
+        return None
+    fits = [entry for entry in _fits(ledger, spec.joins) if entry.details.fit_day <= day.date()]
+    serving = max(fits, key=lambda entry: (entry.details.fit_day, entry.number))
+    return read_table(ledger, serving, "thresholds.parquet").set_index("ticker")
+
+
+def _fits(ledger: Ledger, spec: str) -> list[FitEntry]:
+    entries: list[FitEntry] = [*ledger.find(Issued, spec), *ledger.find(CodeChanged, spec)]
+    return [entry for entry in entries if "thresholds.parquet" in entry.objects]
 
 
 def fit_entries(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> list[FitEntry]:
     """The entry that first stored a day's fit, then those that stored it again under changed code."""
-    entries: list[FitEntry] = [*ledger.find(Issued, spec.name), *ledger.find(CodeChanged, spec.name)]
-    return [e for e in entries if "thresholds.parquet" in e.objects and e.details.fit_day == day.date()]
+    return [entry for entry in _fits(ledger, spec.name) if entry.details.fit_day == day.date()]
 
 
 def fit_entry(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> FitEntry | None:
@@ -68,42 +76,59 @@ def read_fit(ledger: Ledger, spec: Spec, entry: FitEntry) -> Fit:
     )
 
 
-def commit_forecasts(ledger: Ledger, dataset: Dataset, fit: Fit, fold: Fold, forecasts: pd.DataFrame) -> None:
-    spec, objects = dataset.spec, {"forecasts.parquet": to_parquet(forecasts)}
-    if fit_entry(ledger, spec, fit.day) is None:
-        objects |= fit_objects(fit)
-    used = dataset.universes[dataset.universes["year"] <= fold.last.year]
-    stored = read_latest(ledger, "universes.parquet", spec.name)
-    if len(used) and (stored is None or stored["year"].max() < used["year"].max()):
-        objects["universes.parquet"] = to_parquet(used)
+def commit_forecasts(ledger: Ledger, dataset: Dataset, fit: Fit, forecasts: pd.DataFrame) -> Issued:
+    spec, objects = dataset.spec, {"forecasts.parquet": to_parquet(forecasts)} | input_objects(dataset)
     details = Issued(
-        fit_day=fold.fit_day.date(),
-        first=fold.first.date(),
-        last=fold.last.date(),
+        fit_day=fit.day.date(),
+        first=forecasts["date"].min().date(),
+        last=forecasts["date"].max().date(),
         code=fingerprint(dataset.modules),
     )
+    if fit_entry(ledger, spec, fit.day) is None:
+        objects |= fit_objects(fit)
+    used = dataset.universes[dataset.universes["year"] <= details.last.year]
+    stored = read_latest(ledger, "universes.parquet", spec.name)
+    if len(used) and not spec.joins and (stored is None or stored["year"].max() < used["year"].max()):
+        objects["universes.parquet"] = to_parquet(used)
     ledger.commit(details, spec=spec.name, folder=f"forecasts/{spec.name}/{details.last}", objects=objects)
+    return details
 
 
-def read_forecasts(ledger: Ledger, registration: Registration, market: Market) -> pd.DataFrame | None:
-    """All of a spec's forecasts, graded, under the names that their tickers have in the panel."""
-    spec = registration.spec
+def issued_rows(ledger: Ledger, spec: Spec, market: Market) -> pd.DataFrame | None:
+    """What the engine has forecast for a spec, under the names that the tickers have in the panel."""
     rows = read_parts(ledger, "forecasts.parquet", spec.name)
     if rows is None or rows.empty:
         return None
-    committed = pd.Series({entry.number: entry.time for entry in ledger.find(Issued, spec.name)})
-    day, days = pd.factorize(rows["date"])
-    deadline = market.calendar.next_open(days)
-    on_time = pd.DatetimeIndex(committed[rows["entry"].groupby(day).first()]) < deadline
-    backfill = (registration.entry.time >= deadline) | market.simulated
-    grade = pd.Categorical(np.select([backfill, on_time], ["backfill", "live"], "late"), GRADES)
-    if (market.settlements["kind"] == "rename").any():
-        renamed = current_tickers(rows["ticker"].astype("str"), rows["date"], market.settlements)
-        rows["ticker"] = renamed.astype("category")
-    return rows.assign(
-        forecaster=rows["forecaster"]
-        .cat.set_categories(list(spec.forecasters))
-        .cat.remove_unused_categories(),
-        predicted=rows["predicted"].cat.set_categories(spec.label.classes),
-        grade=grade[day],
+    rows["forecaster"] = (
+        rows["forecaster"].cat.set_categories(list(spec.forecasters)).cat.remove_unused_categories()
     )
+    if spec.label.classes:
+        rows["predicted"] = rows["predicted"].cat.set_categories(spec.label.classes)
+    return renamed(rows, market)
+
+
+def renamed(rows: pd.DataFrame, market: Market) -> pd.DataFrame:
+    if not (market.settlements["kind"] == "rename").any():
+        return rows
+    rows = rows.assign(
+        ticker=current_tickers(rows["ticker"].astype("str"), rows["date"], market.settlements).astype(
+            "category"
+        )
+    )
+    # A name that was forecast under both symbols on one day keeps its first forecast.
+    return rows.drop_duplicates(
+        rows.columns.intersection(["forecaster", "date", "ticker"]), ignore_index=True
+    )
+
+
+def graded(rows: pd.DataFrame, ledger: Ledger, registration: Registration, market: Market) -> pd.DataFrame:
+    """Each row by the time of its own `entry`."""
+    day, days = pd.factorize(rows["date"])
+    deadline = market.calendar.next_open(days).as_unit("us").asi8[day]
+    committed = pd.to_datetime([entry.time for entry in ledger.entries], utc=True).as_unit("us").asi8
+    backfill = (committed[registration.entry.number - 1] >= deadline) | market.simulated
+    on_time = committed[rows["entry"].to_numpy() - 1] < deadline
+    grade = np.select(
+        [backfill, on_time], [GRADES.index("backfill"), GRADES.index("live")], GRADES.index("late")
+    )
+    return rows.assign(grade=pd.Categorical.from_codes(grade, GRADES))

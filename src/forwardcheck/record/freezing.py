@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
+from forwardcheck import clock
 from forwardcheck.errors import SpecError
 from forwardcheck.record.entries import Registered, Retired
+from forwardcheck.record.pointer import require_writable
 from forwardcheck.specs.catalog import (
     SHIPPED,
     default_specs,
     difference,
+    host_named,
     load_spec,
     parse_spec,
     to_toml,
@@ -41,21 +45,29 @@ def choose_specs(ledger: Ledger, references: Sequence[str], may_register: bool) 
     known = registrations(ledger)
     if not references:
         return [each.spec for each in known.values() if not each.retired] if known else default_specs()
+    stored = {name: each.spec for name, each in known.items()}
     chosen: dict[str, Spec] = {}
     for reference in references:
-        stored_only = reference in known and reference not in SHIPPED
-        spec = known[reference].spec if stored_only else load_spec(reference)
-        if spec.name in known:
-            _require_unchanged(spec, known[spec.name])
-            spec = known[spec.name].spec
-        elif reference not in SHIPPED and not may_register:
+        spec = stored.get(reference) or load_spec(reference, chosen | stored, last_day_before_now)
+        if spec.name not in known and reference not in SHIPPED and not may_register:
             raise SpecError(
                 f"{reference} is not registered in {ledger.store.location}. Registering freezes it for good: "
                 "when `forwardcheck study` has settled it, run again with --register."
             )
-        if chosen.setdefault(spec.name, spec) != spec:
-            raise SpecError(f"Two different specs are named {spec.name}. Give each a name of its own.")
+        hosts = [host_named(spec.joins, chosen | stored)] if spec.joins else []
+        for each in [*hosts, spec]:  # a host runs first
+            if each.name in known:
+                _require_unchanged(each, known[each.name])
+            if chosen.setdefault(each.name, stored.get(each.name, each)).hash != each.hash:
+                raise SpecError(f"Two different specs are named {each.name}. Give each a name of its own.")
     return list(chosen.values())
+
+
+def last_day_before_now(calendar: str) -> date:
+    from forwardcheck.market.calendar import Calendar  # slow to import, and most specs have a cutoff
+
+    day: date = Calendar(calendar).day_before(clock.now()).date()
+    return day
 
 
 def register(ledger: Ledger, specs: Sequence[Spec]) -> None:
@@ -73,6 +85,9 @@ def retire(ledger: Ledger, name: str, reason: str) -> None:
         raise SpecError(
             f"{name} is not running in {ledger.store.location}. Running: {', '.join(active) or 'none'}."
         )
+    if guests := [each for each in active if registrations(ledger)[each].spec.joins == name]:
+        raise SpecError(f"{guests[0]} joins {name}, and cannot go on without it. Retire {guests[0]} first.")
+    require_writable(ledger)
     ledger.commit(Retired(reason=reason), spec=name)
 
 

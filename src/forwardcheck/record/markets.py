@@ -1,6 +1,6 @@
 """The market as a store knows it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -9,13 +9,14 @@ import pandas as pd
 from forwardcheck.market.calendar import Calendar
 from forwardcheck.market.findings import FINDING_TYPES, no_findings
 from forwardcheck.market.market import Market
-from forwardcheck.market.settlements import no_settlements
 from forwardcheck.market.sources.base import Listing
 from forwardcheck.market.stored import no_bars
-from forwardcheck.record.entries import Delivery
+from forwardcheck.record.entries import Delivery, Watch, Withdrawn
+from forwardcheck.record.freezing import registrations
 from forwardcheck.record.opening import opening
-from forwardcheck.store.ledger import Ledger
-from forwardcheck.store.tables import read_latest, read_parts
+from forwardcheck.specs.schema import Spec
+from forwardcheck.store.ledger import Entry, Ledger
+from forwardcheck.store.tables import read_parts, read_table
 
 LISTING_TABLES = ("membership", "market_caps", "sectors")
 
@@ -31,33 +32,77 @@ def empty_market(calendar: str, source_kind: str) -> Market:
     return Market(no_bars(), Calendar(calendar), simulated=source_kind == "simulated")
 
 
+def withdrawn(ledger: Ledger) -> set[int]:
+    return {entry.details.entry for entry in ledger.find(Withdrawn)}
+
+
+def delivered_tables(entry: Entry[Delivery]) -> list[str]:
+    return [
+        name
+        for name in ("bars", "series", "settlements", *LISTING_TABLES)
+        if f"{name}.parquet" in entry.objects
+    ]
+
+
+def side_table(ledger: Ledger, name: str) -> pd.DataFrame | None:
+    """Its latest delivery that still counts."""
+    void = withdrawn(ledger)
+    entries = [entry for entry in ledger.holding(f"{name}.parquet") if entry.number not in void]
+    return read_table(ledger, entries[-1], f"{name}.parquet") if entries else None
+
+
 def read_market(ledger: Ledger, tickers: Collection[str] | None = None) -> Market:
     """With `tickers`, only their bars, and those of the symbols that they may have had before."""
-    opened, last = opening(ledger), ledger.last(Delivery)
+    opened, last, void = opening(ledger), ledger.last(Delivery), withdrawn(ledger)
     empty = empty_market(opened.calendar, opened.source_kind)
     if last is None:
         return empty
-    settlements = read_latest(ledger, "settlements.parquet")
-    if tickers is not None and settlements is not None:
+
+    def shaped(table: pd.DataFrame | None, like: pd.DataFrame) -> pd.DataFrame:
+        return like if table is None else table.reindex(columns=like.columns).astype(like.dtypes)
+
+    settlements = shaped(side_table(ledger, "settlements"), empty.settlements)
+    if tickers is not None:
         tickers = [*tickers, *settlements["ticker"]]
-    parts = read_parts(ledger, "bars.parquet", tickers=tickers)
-    assert parts is not None
-    later = parts.loc[parts["entry"] > parts["entry"].iloc[0], "date"]
-    revisions = read_parts(ledger, "revisions.parquet")
+    parts = read_parts(ledger, "bars.parquet", tickers=tickers, without=void)
+    bars = shaped(parts, empty.bars)
+    if parts is not None and len(parts):
+        bars = _latest(bars, parts.loc[parts["entry"] > parts["entry"].iloc[0], "date"].min())
     as_of = last.details.membership_as_of
     return replace(
         empty,
-        bars=_latest(parts[no_bars().columns], later.min()),
+        bars=bars,
         listing=Listing(
-            **{name: read_latest(ledger, f"{name}.parquet") for name in LISTING_TABLES},
-            as_of=as_of and pd.Timestamp(as_of),
+            **{name: side_table(ledger, name) for name in LISTING_TABLES}, as_of=as_of and pd.Timestamp(as_of)
         ),
         findings=_read_findings(ledger),
-        revisions=no_findings()
-        if revisions is None
-        else revisions[list(FINDING_TYPES)].astype(FINDING_TYPES),
-        settlements=no_settlements() if settlements is None else settlements,
+        revisions=shaped(read_parts(ledger, "revisions.parquet", without=void), empty.revisions),
+        notes=shaped(side_table(ledger, "notes"), empty.notes),
+        series=shaped(read_parts(ledger, "series.parquet", without=void), empty.series),
+        settlements=settlements,
         end=pd.Timestamp(last.details.end),
+    )
+
+
+def watch_of(specs: Sequence[Spec], market: Market) -> Watch:
+    # A ticker that the source never had stops the specs that name it, and is no fault of every day.
+    served = set(market.bar_counts.index)
+    return Watch(
+        cutoff=min(spec.cutoff for spec in specs),
+        required=sorted(served.intersection(spec.benchmark for spec in specs)),
+        named=sorted(served.intersection(ticker for spec in specs for ticker in spec.universe.tickers)),
+    )
+
+
+def recorded_watch(ledger: Ledger, market: Market) -> Watch:
+    """That of the last delivery. Format 1 did not record it: there it was the running specs'."""
+    last = ledger.last(Delivery)
+    if last and last.details.watch:
+        return last.details.watch
+    known = registrations(ledger.as_of(last) if last else ledger) or registrations(ledger)
+    running = [each.spec for each in known.values() if not each.retired]
+    return (
+        watch_of(running, market) if running else Watch(cutoff=opening(ledger).cutoff, required=[], named=[])
     )
 
 

@@ -1,7 +1,5 @@
 """Opens a store's ledger, and holds the store to the market that its first entry pinned."""
 
-from collections.abc import Mapping
-
 from forwardcheck.cache import Cache
 from forwardcheck.errors import StoreError
 from forwardcheck.record.entries import Delivery, Opened
@@ -32,16 +30,6 @@ def is_simulated(ledger: Ledger) -> bool:
     return opening(ledger).source_kind == "simulated"
 
 
-def frozen_suites(ledger: Ledger) -> dict[str, str]:
-    first = ledger.entries[0]
-    return {name.removesuffix(".toml"): ledger.get(first, name).decode() for name in first.objects}
-
-
 def source_location(ledger: Ledger, settings: Settings) -> str:
     last = ledger.last(Delivery)
     return settings.source or (last.details.source if last else "yahoo")
-
-
-def commit_suites(ledger: Ledger, details: Opened, suites: Mapping[str, str]) -> None:
-    objects = {f"{name}.toml": text.encode() for name, text in suites.items()}
-    ledger.commit(details, folder="suites/all", objects=objects)

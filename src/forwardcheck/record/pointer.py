@@ -8,7 +8,6 @@ from forwardcheck.errors import StoreError
 from forwardcheck.record.entries import Indexed
 from forwardcheck.store.base import POINTER, MissingObject, Store
 from forwardcheck.store.ledger import Ledger, entry_numbers
-from forwardcheck.store.local import LocalStore
 
 BLANK_HEAD = "0" * 64  # stands for an entry's hash until it is committed
 
@@ -96,8 +95,7 @@ def require_writable(ledger: Ledger) -> None:
     # Going on would rewrite the lost days, and then the page that shows the loss.
     if message := cut_end(ledger):
         raise StoreError(message)
-    if isinstance(ledger.store, LocalStore):
-        ledger.store.require_writable()
+    ledger.store.require_writable()
 
 
 def _require_unused(store: Store) -> None:

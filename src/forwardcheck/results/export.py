@@ -7,23 +7,38 @@ import pandas as pd
 from forwardcheck.books import latest_targets
 from forwardcheck.errors import InputError
 from forwardcheck.evaluation.assessment import Assessment
+from forwardcheck.record.entries import Delivery
 from forwardcheck.record.freezing import registrations
-from forwardcheck.record.markets import read_market
+from forwardcheck.record.markets import delivered_tables, read_market, side_table, withdrawn
 from forwardcheck.record.opening import is_simulated
 from forwardcheck.results.assessing import assess
 from forwardcheck.store.ledger import Ledger
 from forwardcheck.store.tables import read_latest
 
 LEADING = {
-    "forecasts": ["spec", "forecaster", "date", "ticker", "score", "p_*", "predicted", "outcome", "grade"],
+    "forecasts": [
+        "spec",
+        "forecaster",
+        "date",
+        "ticker",
+        "score",
+        "p_*",
+        "predicted",
+        "outcome",
+        "grade",
+        "realised",
+    ],
     "books": ["spec", "book", "date", "return", "exposure", "turnover", "cost"],
     "positions": ["spec", "book", "date", "ticker", "weight", "held", "trade"],
 }
+INTERNAL = ["own_chance", "own_class", "own_shortfall"]
 SECTOR_COLUMNS = ["ticker", "sector", "instrument_type"]
 DERIVED: dict[str, Callable[[Assessment], pd.DataFrame]] = {
-    "forecasts": lambda assessment: assessment.forecasts,
+    "forecasts": lambda assessment: assessment.forecasts.drop(columns=INTERNAL, errors="ignore"),
     "books": lambda assessment: assessment.books,
-    "positions": lambda assessment: latest_targets(assessment.spec, assessment.panel, assessment.forecasts),
+    "positions": lambda assessment: latest_targets(
+        assessment.spec, assessment.panel, assessment.forecasts, assessment.modules
+    ),
 }
 
 
@@ -40,14 +55,16 @@ def export_table(
         rows = read_market(ledger).bars.sort_values(["date", "ticker"])
     elif table == "findings":
         rows = read_market(ledger).all_findings
+    elif table == "deliveries":
+        rows = _deliveries(ledger)
     elif table == "sectors":
-        known_sectors = read_latest(ledger, "sectors.parquet")
+        known_sectors = side_table(ledger, "sectors")
         rows = pd.DataFrame(columns=SECTOR_COLUMNS, dtype="str") if known_sectors is None else known_sectors
     elif table in DERIVED:
         market = read_market(ledger)
         # A retired spec has a record, and nothing left to trade.
         names = [name for name, each in known.items() if not (table == "positions" and each.retired)]
-        found = (assess(ledger, known[name], market) for name in names if spec in (None, name))
+        found = (assess(ledger, known[name], market, modules) for name in names if spec in (None, name))
         rows = _stacked(
             [DERIVED[table](each).assign(spec=each.spec.name) for each in found if each], LEADING[table]
         )
@@ -69,3 +86,16 @@ def _stacked(tables: list[pd.DataFrame], leading: list[str]) -> pd.DataFrame:
     chances = [column for column in rows if column.startswith("p_")]
     first = [name for column in leading for name in (chances if column == "p_*" else [column])]
     return rows.reindex(columns=[*first, *rows.columns.drop(first, errors="ignore")])
+
+
+def _deliveries(ledger: Ledger) -> pd.DataFrame:
+    """Those that brought bars or side tables, which is what `withdraw` can void."""
+    void, rows = withdrawn(ledger), []
+    for entry in ledger.find(Delivery):
+        if tables := delivered_tables(entry):
+            said = entry.details
+            rows.append(
+                (entry.number, entry.time, said.source, pd.Timestamp(said.end), said.rows, " ".join(tables))
+            )
+    table = pd.DataFrame(rows, columns=["entry", "time", "source", "through", "bars", "tables"])
+    return table.assign(withdrawn=table["entry"].isin(void))

@@ -27,5 +27,8 @@ class Store(Protocol):
     def list(self, folder: str) -> list[str]:
         """The keys under a folder, sorted."""
 
+    def require_writable(self) -> None:
+        """Raises a StoreError unless `put_if_absent` can keep its promise. It leaves nothing behind."""
+
     def point(self, page: bytes) -> None:
         """Replaces POINTER."""

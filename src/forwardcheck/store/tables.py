@@ -29,16 +29,23 @@ def read_latest(ledger: Ledger, name: str, spec: str | None = None) -> pd.DataFr
 
 
 def read_parts(
-    ledger: Ledger, name: str, spec: str | None = None, tickers: Collection[str] | None = None
+    ledger: Ledger,
+    name: str,
+    spec: str | None = None,
+    tickers: Collection[str] | None = None,
+    without: Collection[int] = (),
 ) -> pd.DataFrame | None:
-    """Every part in ledger order, with the number of the entry that added each row."""
-    entries, tables = ledger.holding(name, spec), []
+    """Every part in ledger order, with the number of the entry that added each row.
+
+    `without` holds the numbers of entries to leave out.
+    """
+    entries, tables = [entry for entry in ledger.holding(name, spec) if entry.number not in without], []
     for start in range(0, len(entries), CACHED_TOGETHER):
         group = entries[start : start + CACHED_TOGETHER]
         if len(group) < CACHED_TOGETHER:
             tables.append(_stacked(ledger, group, name))
         else:
-            key = f"{name} {spec} {ledger.hashes[group[-1].number - 1]}"
+            key = f"{name} {spec} {ledger.hashes[group[-1].number - 1]} {sorted(without)}"
             tables.append(_parse(ledger.cache.fetch(key, partial(_stacked_bytes, ledger, group, name))))
     if tickers is not None:
         tables = [table.filter(pc.is_in(table["ticker"], pa.array(tickers, pa.string()))) for table in tables]

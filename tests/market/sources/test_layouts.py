@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from forwardcheck.errors import InputError
-from forwardcheck.market.chain import chain, no_bars
+from forwardcheck.market.chain import chain
 from forwardcheck.market.sources.layouts import read_bars
+from forwardcheck.market.stored import no_bars
 
 HEADER = "Date,Open,High,Low,Close,Volume"
 ONE_BAR = f"{HEADER}\n2024-01-31,10,12,9,11,1500\n"

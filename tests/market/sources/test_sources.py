@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 from forwardcheck.errors import InputError, SourceError
-from forwardcheck.market.chain import chain, no_bars
+from forwardcheck.market.chain import chain
 from forwardcheck.market.sources import open_source
 from forwardcheck.market.sources.base import BAR_COLUMNS, OPTIONAL_COLUMNS, Request
+from forwardcheck.market.stored import no_bars
 from forwardcheck.settings import Settings
 from tests.vendors import traded
 
