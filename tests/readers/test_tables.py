@@ -304,3 +304,10 @@ def test_mapped_headings_win_and_those_of_other_tables_are_passed_over(tmp_path)
     path.write_text("Päivä;Osake;Kurssi\n2024-01-30;AAA;2", encoding="utf-8")
     with pytest.raises(InputError, match=r"among 'Päivä, Osake, Kurssi'.*its heading for date"):
         read_table(path, [DATE, TICKER, PRICE])
+
+
+def test_a_total_row_that_sums_the_dates_is_no_row(read):
+    table = read(
+        "ticker,date,price\nTOTAL,20240130,1\nAAA,20240131,2\nTotal,40480261,3", [DATE, TICKER, PRICE]
+    )
+    assert table["ticker"].tolist() == ["TOTAL", "AAA"]

@@ -40,7 +40,8 @@ def require_own_ticker(path: Path, tickers: pd.Series) -> None:
     as_written = re.split(r"[-.]", claimed)[0] in name or name.lower().endswith(".us")
     if as_written and _looks_like_one(claimed) and claimed not in MARKETS:
         held = tickers.unique()
-        if len(held) == 1 and held[0].split(".")[0] != claimed.split(".")[0]:
+        numbered = len(held) == 1 and held[0][:1].isdigit()  # SONY.csv may well hold 6758
+        if len(held) == 1 and not numbered and held[0].split(".")[0] != claimed.split(".")[0]:
             raise InputError(
                 f"is named for {claimed} but holds bars of {held[0]}. Download it again, or rename it."
             )

@@ -102,7 +102,11 @@ def _parquet(path: Path, score: Score) -> Sheet:
             raise InputError(f"{rows:,} rows are over the limit of {MAX_ROWS:,}. Keep fewer names or years.")
         frame = file.read().to_pandas(date_as_object=False)
     levels = frame.columns.names
-    if any(frame.index.names) or frame.index.dtype.kind == "M":
+    dated = [frame.index.get_level_values(level).dtype.kind == "M" for level in range(frame.index.nlevels)]
+    if sorted(dated) == [False, True]:  # dates and tickers, as stacking leaves them
+        usual = ["Date" if is_date else "Ticker" for is_date in dated]
+        frame.index.names = [name or other for name, other in zip(frame.index.names, usual, strict=True)]
+    if any(frame.index.names) or any(dated):
         frame = frame.reset_index(allow_duplicates=True)
     names = _tidy_rows([frame.columns.get_level_values(level).tolist() for level in range(len(levels))])
     header = names.pop(_header_row(names, score))

@@ -204,8 +204,7 @@ def read_columns(sheet: Sheet, columns: Sequence[Column], spelling: Spelling) ->
     body = _data_rows(sheet, present)
     cells = {column: body[at].rename(sheet.header[at] or column.name) for column, at in present.items()}
     numeric = [column for column in present if column.type == "number"]
-    # Where commas separate the cells, the custom is a decimal point.
-    comma = False if spelling.decimal_comma is None and sheet.separator == "," else spelling.decimal_comma
+    comma = decimal_comma_in(sheet, spelling)
     values = dict(zip(numeric, read_numbers([cells[column] for column in numeric], comma), strict=True))
     values = {column: _scaled(numbers, cells[column]) for column, numbers in values.items()}
     dated = [raw for column, raw in cells.items() if column.type == "date"]
@@ -221,6 +220,11 @@ def read_columns(sheet: Sheet, columns: Sequence[Column], spelling: Spelling) ->
             empty = values[column] == "" if column.type in ("text", "ticker") else values[column].isna()
             refuse_any(empty, raw, f"gives no {column.name}. Fill it in, or remove the row.")
     return pd.DataFrame({column.name: values[column] for column in present}, copy=False)
+
+
+def decimal_comma_in(sheet: Sheet, spelling: Spelling) -> bool | None:
+    """What settles a number that could have either mark. Where commas separate the cells, it is a point."""
+    return False if spelling.decimal_comma is None and sheet.separator == "," else spelling.decimal_comma
 
 
 def _lacking(absent: list[str], sheet: Sheet, found: dict[str, list[int]]) -> str:
@@ -254,7 +258,10 @@ def _data_rows(sheet: Sheet, present: dict[Column, int]) -> pd.DataFrame:
     """Without empty rows, repeated headers, units, totals and footnotes."""
     body, header = sheet.body, sheet.written or sheet.header
     dates = (body[position] for column, position in present.items() if column.type == "date")
-    if any(cells.dtype == "str" and cells.str.match(r"\d[\d./-]{7}").all() for cells in dates):
+    all_dated = any(cells.dtype == "str" and cells.str.match(r"\d[\d./-]{7}").all() for cells in dates)
+    if all_dated and not any(
+        re.fullmatch(TOTAL, tidy(cell)) for cell in body.tail(1).to_numpy(object).ravel()
+    ):
         return body
     blank = np.arange(len(body))
     for position in present.values():
@@ -291,7 +298,9 @@ def _is_furniture(row: list[str], header: list[str], present: dict[Column, int],
     if leading and any(re.fullmatch(r"\d\d?:\d\d", date) for date in dates):
         return True  # a time in place of the date: the day was still trading
     if any(re.search(r"\d", date) for date in dates):
-        return False
+        # A spreadsheet sums dates such as 20240131 too. TOTAL in capitals is a ticker.
+        labelled = any(re.fullmatch(TOTAL, ticker) and not ticker.isupper() for ticker in tickers)
+        return labelled and all(date.isdigit() for date in dates)
     if not dates and re.fullmatch(HELD_TOTAL, filled[0]):
         return False
     if any(re.fullmatch(TOTAL, cell) for cell in [filled[0], *dates] if dates or not any(tickers)):
