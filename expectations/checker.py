@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from forwardcheck.expectations.conditions import Expectation, Null
-from forwardcheck.expectations.rules import SCOPES, Rule, parse_suites
+from forwardcheck.expectations.conditions import Expectation, InSet, Null
+from forwardcheck.expectations.rules import SCOPES, TEXT_COLUMNS, Rule, parse_suites
 from forwardcheck.market.findings import findings_at, no_findings
 
 EVERY_ROW = {
@@ -47,6 +47,32 @@ def _unexpected(expectation: Expectation, values: pd.Series) -> pd.Index:
     return pd.Index(outcome.result.get("unexpected_index_list", []), dtype="int64")
 
 
+def _may_break(expectation: Expectation, values: pd.Series) -> bool:
+    """False where a column's extremes show that no row does. Each test costs 25 ms, however few its rows."""
+    if isinstance(expectation, Null) or expectation.column in TEXT_COLUMNS:
+        return True
+    least, most = np.fmin.reduce(values.to_numpy()), np.fmax.reduce(values.to_numpy())
+    if isinstance(expectation, InSet):
+        wanted = expectation.type == "expect_column_values_to_be_in_set"
+        return wanted or any(
+            isinstance(value, str) or least <= value <= most for value in expectation.value_set
+        )
+    low, high = expectation.min_value, expectation.max_value
+    too_low = low is not None and (least <= low if expectation.strict_min else least < low)
+    too_high = high is not None and (most >= high if expectation.strict_max else most > high)
+    return bool(too_low or too_high)
+
+
+def _breaking(expectations: list[Expectation], evidence: pd.DataFrame) -> pd.Index:
+    """The rows that break every one of the expectations."""
+    rows = evidence[list({each.column: None for each in expectations})]
+    for done, expectation in enumerate(expectations):
+        if rows.empty or not all(_may_break(each, rows[each.column]) for each in expectations[done:]):
+            return rows.index[:0]
+        rows = rows.loc[_unexpected(expectation, rows[expectation.column])]
+    return rows.index
+
+
 def _text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
@@ -72,13 +98,9 @@ class Checker:
         found = [no_findings()]
         stopped = pd.Index([], dtype="int64")
         for rule in self._rules[table]:
-            failing = evidence.index
-            for expectation in rule.expectations:
-                if len(failing):
-                    column = evidence[expectation.column]
-                    failing = _unexpected(
-                        expectation, column.loc[failing] if len(failing) < len(column) else column
-                    )
+            failing = _breaking(rule.expectations, evidence)
+            if failing.empty:
+                continue
             rows = evidence.loc[failing.difference(stopped)]
             if rule.doubtful and "real" in rows:
                 rows = rows[~rows["real"]]
