@@ -1,6 +1,8 @@
 """What is measured of each bar and each move. A row uses its own ticker's bars up to its own day."""
 
+from collections.abc import Mapping
 from itertools import pairwise
+from typing import TypeVar
 
 import bottleneck as bn
 import numpy as np
@@ -10,6 +12,7 @@ from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.expectations.history import NOISE, History, run_lengths, starts
 from forwardcheck.market.panel import YEAR
 from forwardcheck.market.sources.base import PRICES
+from forwardcheck.market.stored import ACTION_COLUMNS
 
 MONTH, WEEK = 21, 5
 LOOKBACK = YEAR + MONTH + WEEK  # bars; no measure of a bar reaches further back
@@ -17,16 +20,28 @@ LOOKBACK = YEAR + MONTH + WEEK  # bars; no measure of a bar reaches further back
 _WHOLE = np.array(
     [2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 35, 40, 50, 60, 75, 80, 100, 150, 200, 250, 1000]
 )
-SPLIT_RATIOS = np.sort(np.concatenate([_WHOLE, [1.5, 2.5], 1 / _WHOLE]))
+WHOLE_RATIOS = np.sort(np.concatenate([_WHOLE, 1 / _WHOLE]))
+SPLIT_RATIOS = np.sort(np.concatenate([WHOLE_RATIOS, [1.5, 2.5]]))
+LIMITS = np.log([1.018, 1.45])  # exchanges' daily price limits run from 2% to a fall of 30%
+ORDINARY_ACTIVITY = 0.001
+
+Ratios = TypeVar("Ratios", Floats, pd.Series, pd.DataFrame)
 
 
-def _size(ratio: Floats) -> Floats:
+def size_of(ratio: Ratios) -> Ratios:
     """A doubling and a halving are both 2."""
     return np.maximum(ratio, 1 / ratio)
 
 
+def nearest_ratio(gap: Floats, ratios: Floats) -> Floats:
+    """The one of the sorted split `ratios` that comes closest to explaining each gap."""
+    return ratios[np.searchsorted(np.sqrt(ratios[1:] * ratios[:-1]), 1 / gap)]
+
+
 def _previous(values: Floats, first: Mask) -> Floats:
-    return np.where(first, np.nan, np.roll(values, 1))
+    previous = np.roll(values.astype(float, copy=False), 1)
+    previous[first] = np.nan
+    return previous
 
 
 def _median(values: Floats, first: Mask, window: int) -> Floats:
@@ -35,6 +50,30 @@ def _median(values: Floats, first: Mask, window: int) -> Floats:
     for start, stop in pairwise([*np.flatnonzero(first), len(values)]):
         medians[start:stop] = bn.move_median(values[start:stop], min(window, stop - start), min_count=1)
     return medians
+
+
+def _since_limit(bar: Mapping[str, Floats], activity: Floats, first: Mask) -> Floats:
+    """Bars since the name was last locked at a price limit, up to a week.
+
+    Such a bar trades at one price, a limit's distance from the last. It follows a bar of ordinary
+    trading, or a bar locked in the same direction, which tells it from a stray print.
+    """
+    traded = np.flatnonzero(~np.isnan(activity))
+    owner = np.cumsum(first, dtype=np.int32)
+    single = np.flatnonzero((bar["high"] == bar["low"])[traded[1:]]) + 1
+    at, before = traded[single], traded[single - 1]
+    move = np.log(bar["close"][at] / bar["close"][before])
+    at_limit = (LIMITS[0] < np.abs(move)) & (np.abs(move) < LIMITS[1]) & (owner[at] == owner[before])
+    single, at, before, move = (each[at_limit] for each in (single, at, before, move))
+    begins = (np.diff(single, prepend=-1) != 1) | (np.diff(np.sign(move), prepend=0) != 0)
+    run = run_lengths(begins)
+    after_trading = activity[before[np.arange(len(at)) - run]] >= ORDINARY_ACTIVITY
+    locked = at[after_trading & (run < MONTH)]
+    since = np.full(len(first), float(WEEK))
+    for age in reversed(range(WEEK)):
+        later = locked[locked + age < len(first)] + age
+        since[later[owner[later] == owner[later - age]]] = age
+    return since
 
 
 def bar_evidence(history: History, at: Integers, day_fault: pd.Categorical) -> pd.DataFrame:
@@ -53,10 +92,12 @@ def bar_evidence(history: History, at: Integers, day_fault: pd.Categorical) -> p
     since_traded = run_lengths(first | ~np.isnan(activity))
     latest = np.where(since_traded <= MONTH, activity[np.arange(len(at)) - since_traded], np.nan)
     changed = ~(np.abs(close / _previous(close, first) - 1) <= NOISE)
+    actions = history.bars.filter(ACTION_COLUMNS).count()
     return history.table(
         name,
         day,
         **bar,
+        **{column: history.column(column, at) for column, count in actions.items() if count},
         name=name,
         day=day,
         priced=priced.astype(int),  # Great Expectations tests narrower types one value at a time
@@ -70,6 +111,7 @@ def bar_evidence(history: History, at: Integers, day_fault: pd.Categorical) -> p
         activity=activity,
         recent_activity=_median(latest, first, WEEK),
         usual_dollar_volume=usual_money,
+        since_limit=_since_limit(bar, activity, first),
         day_fault=day_fault[day],
     )
 
@@ -80,16 +122,21 @@ def move_evidence(usable: pd.DataFrame) -> pd.DataFrame:
     close, day = usable["close"].to_numpy(), usable["day"].to_numpy()
     before = _previous(close, first)
     move, gap = close / before, usable["open"].to_numpy() / before
-    nearest = SPLIT_RATIOS[np.searchsorted(np.sqrt(SPLIT_RATIOS[1:] * SPLIT_RATIOS[:-1]), 1 / gap)]
-    return usable.assign(
-        move=move,
-        size=_size(move),
-        gap=gap,
-        gap_size=_size(gap),
-        split_error=_size(gap * nearest) - 1,
-        turnover=usable["volume_ratio"] * gap,
-        skipped=day - _previous(day, first) - 1,
-    )
+    nearest = nearest_ratio(gap, SPLIT_RATIOS)
+    skipped = day - _previous(day, first) - 1
+    measured = {
+        "move": move,
+        "size": size_of(move),
+        "gap": gap,
+        "gap_size": size_of(gap),
+        "split_error": size_of(gap * nearest) - 1,
+        "turnover": usable["volume_ratio"].to_numpy() * gap,
+        "skipped": skipped,
+        "halt_before_fall": np.where(move < 1, skipped, 0),
+    }
+    return pd.concat(
+        [usable, pd.DataFrame(measured, usable.index, copy=False)], axis=1
+    )  # `assign` would copy
 
 
 def reversal_evidence(moves: pd.DataFrame, set_aside: pd.Index) -> pd.DataFrame:
@@ -97,6 +144,6 @@ def reversal_evidence(moves: pd.DataFrame, set_aside: pd.Index) -> pd.DataFrame:
     after = moves.index.get_indexer(set_aside) + 1
     after = after[after < len(moves)]
     rows = moves.iloc[after]
-    return rows.assign(net_size=_size(rows["move"] * moves["move"].to_numpy()[after - 1])).dropna(
+    return rows.assign(net_size=size_of(rows["move"] * moves["move"].to_numpy()[after - 1])).dropna(
         subset="move"
     )

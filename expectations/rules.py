@@ -17,14 +17,16 @@ from forwardcheck.market.findings import GONE, RELISTED, UNAVAILABLE
 
 _BAR = (
     "open high low close volume copies priced had_volume range body outside repeats unchanged "
-    "volume_ratio activity recent_activity usual_dollar_volume day_fault"
+    "volume_ratio activity recent_activity usual_dollar_volume since_limit day_fault"
 )
-_MOVE = f"{_BAR} move size gap gap_size split_error turnover skipped"
+_MOVE = f"{_BAR} move size gap gap_size split_error turnover skipped halt_before_fall"
 # The evidence that a suite can test, by table. docs/validation.md defines each column.
 COLUMNS = {
     **DAY_COLUMNS,
     "bars": _BAR,
     "moves": _MOVE,
+    "actions": f"{_MOVE} adjustment listed_split other_move excess gap_excess explained pending undone "
+    "shown_split ratio_error rival_move dispute margin",
     "reversals": f"{_MOVE} net_size",
 }
 TEXT_COLUMNS = {"ticker", "day_fault", "required_names"}
@@ -35,9 +37,12 @@ SCOPES = {
     "deliveries": "bar",
     "bars": "bar",
     "moves": "return",
+    "actions": "return",
     "reversals": "return",
 }
-STOPS = {"days": "block"} | dict.fromkeys(["deliveries", "bars", "moves", "reversals"], "quarantine")
+STOPS = {"days": "block"} | dict.fromkeys(
+    ["deliveries", "bars", "moves", "actions", "reversals"], "quarantine"
+)
 
 
 class Rule(Strict):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from forwardcheck.market.sources.base import PRICES
@@ -89,3 +90,33 @@ def test_stray_prints_after_a_liquid_name_are_unusable_but_a_thin_name_trades_on
     scale(bars, rows(bars, "A", 40), 1.7, 800)
     _, panel = checked(bars)
     assert panel.tradable.sum().to_dict() == {"A": 30, "B": 60}
+
+
+def test_a_collapse_after_a_long_halt_counts_and_a_plain_split_does_not():
+    reopenings = {"A": (0.03, 3), "B": (0.03, 1), "C": (0.1, 3), "SPLIT": (0.1, 10), "REVERSE": (10, 0.1)}
+    bars = quiet_bars(reopenings, 90)
+    for ticker, (price, volume) in reopenings.items():
+        scale(bars, rows(bars, [ticker], 81, 89), price, volume)
+    scale(bars, rows(bars, reopenings, 30, 80), volume=0)
+    _, panel = checked(pd.concat([bars, quiet_bars("UVWXYZ", 90)], ignore_index=True))
+    kept = (panel.close.iloc[81] / panel.close.iloc[29])[list(reopenings)]
+    assert kept.tolist() == pytest.approx([0.03, 0.03, 0.1, 1, 1], rel=0.1)
+
+
+def test_a_change_of_unit_on_a_wide_day_is_set_aside_both_ways():
+    bars = shocked({"A": (0.01, 0.01, 1.5, 1)})
+    scale(bars, rows(bars, "A", 34, 59), 100)
+    assert listed(checked(bars)[0]) == [(day, "A", "bad_tick", "quarantine") for day in (30, 34)]
+
+
+@pytest.mark.parametrize("limit", [0.9, 1.05])
+def test_days_locked_at_a_price_limit_count_however_little_trades(limit):
+    bars = quiet_bars("A")
+    for day in range(30, 35):
+        bars.loc[rows(bars, "A", day), PRICES] = bars.loc[rows(bars, "A", day - 1), "close"].item() * limit
+    scale(bars, rows(bars, "A", 30, 34), volume=1e-4)
+    scale(bars, rows(bars, "A", 35, 59), limit**5)
+    scale(bars, rows(bars, "A", 35), volume=0.1)
+    findings, panel = checked(bars)
+    assert findings.empty
+    assert panel.returns["A"].iloc[30:35].tolist() == pytest.approx([limit - 1] * 5)

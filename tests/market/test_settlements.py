@@ -21,7 +21,7 @@ def test_every_kind_is_read_and_survives_parquet(tmp_path):
     table = read(
         tmp_path,
         HEADER + "2020-01-10,a,real,,known\n2020-01-06,A,Split,0.005,known\n2020-01-07,,closure,,known\n"
-        "2020-01-08,NA,rename,0700,known\n2020-01-09,brk.b,delisting,$1.50,known\n",
+        "2020-01-08,NA,rename,0700,known\n2020-01-09,brk.b,delisting,$1.50,known\n2020-01-13,A,spinoff,12.50,known\n",
     )
     table.to_parquet(tmp_path / "settled.parquet")
     expected = settlements(
@@ -30,6 +30,7 @@ def test_every_kind_is_read_and_survives_parquet(tmp_path):
         (2, "NA", "rename", "0700"),
         (3, "BRK-B", "delisting", 1.5),
         (4, "A", "real", np.nan),
+        (5, "A", "spinoff", 12.5),
     )
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "settled.parquet"), expected)
 
@@ -45,6 +46,8 @@ def test_unneeded_columns_and_rows_may_be_left_out(tmp_path):
     [
         ("A,merger,,x", "Use one of split"),
         ("A,split,2:1,x", "Write 2 for 2-for-1"),
+        ("A,spinoff,25%,x", "what one share received"),
+        ("A,spinoff,,x", "what one share received"),
         ("A,split,0,x", "Write 2 for 2-for-1"),
         ("A,split,,x", "Write 2 for 2-for-1"),
         (",split,2,x", "needs a ticker"),

@@ -1,4 +1,4 @@
-"""A user's dated answers to findings: splits, closures, renames, delisting prices and real moves."""
+"""Dated answers to findings: splits, spin-offs, closures, renames, delisting prices and real moves."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.market.sources.base import PRICES
+from forwardcheck.market.stored import ACTION_COLUMNS
 from forwardcheck.readers.cells import read_numbers, read_text, refuse_any
 from forwardcheck.readers.tables import DATE, TICKER, UNSETTLED, Column, Spelling, naming, read_table
 from forwardcheck.tickers import canonical_ticker
@@ -15,11 +16,11 @@ SETTLEMENT_TYPES = {
     "date": "datetime64[us]",
     "ticker": "str",  # empty for a closure
     "kind": "str",
-    "value": "float64",  # a split's new shares per old one, or a delisting's price per share
+    "value": "float64",  # a split's new shares per old one, or what one share got in a spin-off or delisting
     "new_ticker": "str",  # a rename's value; else empty
     "reason": "str",
 }
-KINDS = ["split", "closure", "rename", "delisting", "real"]
+KINDS = ["split", "spinoff", "closure", "rename", "delisting", "real"]
 COLUMNS = [
     DATE,
     replace(TICKER, required=False, key=False),
@@ -35,9 +36,11 @@ def no_settlements() -> pd.DataFrame:
 
 def read_settlements(path: Path, spelling: Spelling = UNSETTLED) -> pd.DataFrame:
     rows = read_table(path, COLUMNS, spelling).reindex(columns=[each.name for each in COLUMNS], fill_value="")
-    rows = rows.astype({"ticker": "str", "value": "str"}).assign(kind=rows["kind"].str.lower())
+    rows = rows.astype({"ticker": "str", "value": "str"}).assign(
+        kind=rows["kind"].str.lower().str.replace(r"[- _]", "", regex=True)
+    )
     kind, ticker, text = rows["kind"], rows["ticker"], rows["value"]
-    split, closure, rename, delisting, real = (kind == each for each in KINDS)
+    split, spinoff, closure, rename, delisting, real = (kind == each for each in KINDS)
     with naming(path):
         refuse_any(~kind.isin(KINDS), kind, f"is no kind of settlement. Use one of {', '.join(KINDS)}.")
         refuse_any(closure & (ticker != ""), ticker, "cannot close alone. Leave a closure's ticker empty.")
@@ -46,8 +49,11 @@ def read_settlements(path: Path, spelling: Spelling = UNSETTLED) -> pd.DataFrame
         splits_as = "is not a split's new shares per old share. Write 2 for 2-for-1, and 0.1 for 1-for-10."
         refuse_any(split & text.str.contains("[:/%]|for"), text, splits_as)
         refuse_any(delisting & text.str.contains("%"), text, "is not a price. Give what one share paid.")
-        [value] = read_numbers([text.where(split | delisting, "")], spelling.decimal_comma)
+        spun_off = "is not a spin-off's worth. Give what one share received, in money, as in 12.50."
+        refuse_any(spinoff & text.str.contains("[:/%]|for"), text, spun_off)
+        [value] = read_numbers([text.where(split | spinoff | delisting, "")], spelling.decimal_comma)
         refuse_any(split & ~value.between(0, np.inf, "neither"), text, splits_as)
+        refuse_any(spinoff & ~value.between(0, np.inf, "neither"), text, spun_off)
         refuse_any(
             delisting & ~value.between(0, np.inf, "left"),
             text,
@@ -83,17 +89,38 @@ def _rebase(bars: pd.DataFrame, rows: pd.Series, price: float, shares: float) ->
     return bars.assign(**scaled, volume=bars["volume"].mask(rows, bars["volume"] * shares))
 
 
+def _restate(bars: pd.DataFrame, rows: pd.Series, price: float, shares: float) -> pd.DataFrame:
+    """Rebases `rows`. What the source says of the first one's return no longer counts as evidence."""
+    first = rows & (bars["date"] == bars["date"][rows].min())
+    cleared = {column: bars[column].mask(first) for column in bars.columns.intersection(ACTION_COLUMNS)}
+    return _rebase(bars, rows, price, shares).assign(**cleared)
+
+
+def _spin_off(bars: pd.DataFrame, ticker: str, date: pd.Timestamp, worth: float) -> pd.DataFrame:
+    """The return into `date` becomes the quoted close plus `worth`, over the quoted close before."""
+    later = (bars["ticker"] == ticker) & (bars["date"] >= date)
+    seam = _seam(bars, (bars["ticker"] == ticker) & ~later, later)
+    if seam is None:
+        return bars
+    (quoted_before, quoted), (stored_before, stored) = quoted_close(seam), seam["close"]
+    true_move, stored_move = (quoted + worth) / quoted_before, stored / stored_before
+    return _restate(bars, later, true_move / stored_move, 1.0)
+
+
+def _seam(bars: pd.DataFrame, earlier: pd.Series, later: pd.Series) -> pd.DataFrame | None:
+    """The last of the `earlier` bars and the first of the `later` that have a close, if both exist."""
+    priced = (bars["close"] > 0) & (bars["close"] < np.inf)
+    seam = pd.concat([bars[earlier & priced].nlargest(1, "date"), bars[later & priced].nsmallest(1, "date")])
+    return seam if len(seam) == 2 else None
+
+
 def _join(bars: pd.DataFrame, date: pd.Timestamp, old: str, new: str) -> pd.DataFrame:
     """`old` before `date` and `new` from it, as one series on the old one's basis."""
     before = bars["date"] < date
     earlier, later = (bars["ticker"] == old) & before, (bars["ticker"] == new) & ~before
     if not earlier.any():
         return bars
-    priced = (bars["close"] > 0) & (bars["close"] < np.inf)
-    if (earlier & priced).any() and (later & priced).any():
-        seam = pd.concat(
-            [bars[earlier & priced].nlargest(1, "date"), bars[later & priced].nsmallest(1, "date")]
-        )
+    if (seam := _seam(bars, earlier, later)) is not None:
         old_basis, new_basis = seam["close"] / quoted_close(seam)
         bars = _rebase(bars, later, old_basis / new_basis, 1.0)
     # What the new symbol shows for earlier days is a copy, or another company's.
@@ -104,21 +131,21 @@ def _join(bars: pd.DataFrame, date: pd.Timestamp, old: str, new: str) -> pd.Data
 def settle(
     bars: pd.DataFrame, membership: pd.DataFrame | None, days: pd.DatetimeIndex, settlements: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame | None, pd.DatetimeIndex]:
-    """Stored bars, membership and sessions with the closures, splits and renames applied."""
+    """Stored bars, membership and sessions with the closures, renames, spin-offs and splits applied."""
     if settlements.empty:
         return bars, membership, days
     closed = _of_kind(settlements, "closure")["date"]
     bars = bars[~bars["date"].isin(closed)]
     for rename in _of_kind(settlements, "rename").itertuples():
         bars = _join(bars, rename.date, rename.ticker, rename.new_ticker)
-    splits = _of_kind(settlements, "split")
-    for ticker, date, ratio in zip(
-        current_tickers(splits["ticker"], splits["date"], settlements),
-        splits["date"],
-        splits["value"],
-        strict=True,
-    ):
-        bars = _rebase(bars, (bars["ticker"] == ticker) & (bars["date"] >= date), ratio, 1 / ratio)
+    current = settlements.assign(
+        ticker=current_tickers(settlements["ticker"], settlements["date"], settlements)
+    )
+    for spinoff in _of_kind(current, "spinoff").itertuples():
+        bars = _spin_off(bars, spinoff.ticker, spinoff.date, spinoff.value)
+    for split in _of_kind(current, "split").itertuples():
+        later = (bars["ticker"] == split.ticker) & (bars["date"] >= split.date)
+        bars = _restate(bars, later, split.value, 1 / split.value)
     if membership is not None:
         membership = membership.assign(
             ticker=current_tickers(membership["ticker"], membership["start"], settlements)

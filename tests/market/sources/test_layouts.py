@@ -214,7 +214,7 @@ def test_real_exports(real_data):
         else:
             bars = read_bars([path])
             assert len(bars) >= len(path.read_bytes().splitlines()) - 3
-            assert bars.notna().all(axis=None)
+            assert bars.drop(columns=["listed_split", "rival"], errors="ignore").notna().all(axis=None)
             assert (bars["high"] >= bars["low"]).all()
 
 
@@ -226,3 +226,58 @@ def test_real_actions_give_yahoos_own_adjustment(real_data, tmp_path):
     assert (ours - theirs).abs().max() < 0.002  # Yahoo reinvests at the close before, not the one after
     traded = bars.set_index(["ticker", "date"])["traded_close"]
     assert traded["AAPL"]["2020-08-28":"2020-08-31"].tolist() == pytest.approx([499.23, 129.04], abs=0.005)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "日期,股票代码,开盘,最高,最低,收盘,成交量",
+        "Date,Code,O,H,L,C,Vo",
+        "<DTYYYYMMDD>,<TICKER>,<OPEN>,<HIGH>,<LOW>,<CLOSE>,<VOL>",
+        "DATE1,SYMBOL,OPEN_PRICE,HIGH_PRICE,LOW_PRICE,CLOSE_PRICE,TTL_TRD_QNTY",
+        "TradDt,TckrSymb,OpnPric,HghPric,LwPric,ClsPric,TtlTradgVol",
+        "Exchange Date,RIC,Open,High,Low,Close,Volume",
+        "trade_date,ts_code,open,high,low,close,vol",
+    ],
+)
+def test_headings_of_other_markets(read, header):
+    bars = read(f"{header}\n20240131,0700,10,12,9,11,1500")
+    assert bars.to_numpy().tolist() == [[pd.Timestamp("2024-01-31"), "0700", 10, 12, 9, 11, 1500]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "names"),
+    [
+        (["30,A,EQ", "30,A,W1", "31,A,BE", "31,B,N2"], "A A-W1 A B-N2"),
+        (["30,A,X", "30,A,Y", "30,B,X"], "A-X A-Y B"),
+    ],
+)
+def test_two_series_under_one_symbol_are_two_names(read, rows, names):
+    lines = [f"2024-01-{row},1,1,1,1,1" for row in rows]
+    bars = read("\n".join(["date,symbol,series,open,high,low,close,volume", *lines]), "all.csv")
+    assert " ".join(bars["ticker"]) == names
+
+
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+@pytest.mark.parametrize("shape", ["dates", "date and ticker", "ticker and date", "wide"])
+@pytest.mark.parametrize("named", [True, False])
+def test_a_frame_saved_with_its_index(tmp_path, zone, shape, named):
+    days = pd.bdate_range("2024-01-30", periods=2, tz=zone, name="Date")
+    columns = pd.MultiIndex.from_product([HEADER.split(",")[1:], ["A", "B"]], names=["Price", "Ticker"])
+    wide = pd.DataFrame([[1.0, 2.0] * 5, [3.0, 4.0] * 5], days, columns)
+    long = wide.stack()
+    frame = {
+        "dates": long.reset_index("Ticker"),
+        "date and ticker": long,
+        "ticker and date": long.swaplevel(),
+    }.get(shape, wide)
+    if not named:
+        frame = frame.rename_axis(index=[None] * frame.index.nlevels, columns=[None] * frame.columns.nlevels)
+    frame.to_parquet(tmp_path / "bars.parquet")
+    bars = read_bars([tmp_path / "bars.parquet"]).sort_values("close")
+    assert list(zip(bars["date"].dt.day, bars["ticker"], strict=True)) == [
+        (30, "A"),
+        (30, "B"),
+        (31, "A"),
+        (31, "B"),
+    ]

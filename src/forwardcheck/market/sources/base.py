@@ -8,7 +8,7 @@ import pandas as pd
 
 PRICES = ["open", "high", "low", "close"]
 BAR_COLUMNS = ["date", "ticker", *PRICES, "volume"]
-OPTIONAL_COLUMNS = ["adj_close", "adj_volume", "traded_close"]
+OPTIONAL_COLUMNS = ["adj_close", "adj_volume", "traded_close", "listed_split", "rival"]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.errors import InputError
-from forwardcheck.market.actions import apply_actions, require_single_days
+from forwardcheck.market.actions import apply_actions, require_sound_actions
 from forwardcheck.market.sources.base import BAR_COLUMNS, PRICES
-from forwardcheck.readers.cells import Spelling, tidy
+from forwardcheck.readers.cells import Spelling, read_numbers, read_text, tidy
 from forwardcheck.readers.filenames import partitions, require_own_ticker, ticker_in_path
 from forwardcheck.readers.sheets import Sheet
 from forwardcheck.readers.tables import (
@@ -19,6 +20,7 @@ from forwardcheck.readers.tables import (
     TICKER,
     UNSETTLED,
     Column,
+    decimal_comma_in,
     locate,
     naming,
     open_sheet,
@@ -58,14 +60,16 @@ COLUMNS = [
     _extra(
         "adj_close",
         *(f"{adj} {close}" for close in CLOSES for adj in ("adj", "adjusted")),
-        *("close adj", "close adjusted", "adjusted"),
+        *("close adj", "close adjusted", "adjusted", "adjustment close", "adj c"),
     ),
-    _extra("adj_volume", "adjusted volume"),
+    _extra("adj_volume", "adjusted volume", "adjustment volume", "adj vo"),
     _extra("traded_close", "unadjusted close", "close unadj", "raw close"),
-    _price("open", "opening", "opening price", "openning price", "openp"),
-    _price("high", "highest", "highest price", "day high", "max"),
-    _price("low", "lowest", "lowest price", "day low", "min"),
-    _price("close", *CLOSES, "ltp"),
+    _price(
+        "open", "opening", "opening price", "openning price", "openp", "opn pric", "开盘", "开盘价", "始値"
+    ),
+    _price("high", "highest", "highest price", "day high", "max", "hgh pric", "最高", "最高价", "高値"),
+    _price("low", "lowest", "lowest price", "day low", "min", "lw pric", "最低", "最低价", "安値"),
+    _price("close", *CLOSES, "ltp", "cls pric", "trdprc 1", "收盘", "收盘价", "終値"),
     Column(
         "volume",
         "number",
@@ -78,15 +82,37 @@ COLUMNS = [
             "total traded quantity",
             "tottrdqty",
             "no of shares",
+            "ttl trd qnty",
+            "ttl tradg vol",
+            "acvol uns",
+            "成交量",
+            "出来高",
+            "vo",
             "v",
         ),
     ),
     _extra("dividend", "dividends", "div cash", "dividend amount", "cash dividend", "ex dividend", "div"),
     _extra("split", "splits", "stock splits", "split factor", "split coefficient", "split ratio"),
     _extra("adj_factor", "adjustment factor", "adjust factor", "adjusted factor", "cfacpr", "ajexdi"),
+    Column("series", "text", ("scty srs",), required=False),
     Column("time", "text", required=False),
     Column("per", "text", ("interval", "timeframe"), required=False),
 ]
+# Columns that only repeat what others say. One that cannot be read is passed over.
+REPEATING = [
+    _extra(
+        "previous_close", "prev close", "pre close", "prvs clsg pric", "ycp", "昨收", "前收盘", "前收盘价"
+    ),
+    Column(
+        "pct_change",
+        "number",
+        ("pct chg", "change pct", "change percent", "percent change", "p change", "涨跌幅", "change", "chg"),
+        required=False,
+        percent=True,
+    ),
+]
+# India's exchanges move a company's ordinary shares among these series. Others are warrants or bonds.
+EQUITY_SERIES = {"EQ", "BE", "BZ", "SM", "ST", "SZ"}
 NOT_DAILY = re.compile(r"(?i)[WMQY]|\d+ ?(m|min|h|wk?|mo)|weekly|monthly")
 
 
@@ -95,15 +121,31 @@ def read_bars(paths: Sequence[Path], spelling: Spelling = UNSETTLED) -> pd.DataF
     parts = []
     for path in paths:
         with naming(path):
-            sheets = _by_ticker(_with_partitions(open_sheet(path, COLUMNS, spelling), path))
+            sheets = _by_ticker(_with_partitions(open_sheet(path, [*COLUMNS, *REPEATING], spelling), path))
             tables = [_bars(path, sheet, ticker, spelling) for ticker, sheet in sheets]
             if len(tables) == 1:
                 require_own_ticker(path, tables[0]["ticker"])
         parts += tables
-    bars = pd.concat(parts, ignore_index=True).drop(columns=["time", "per", "adj_factor"], errors="ignore")
-    require_single_days(bars)
+    bars = _series_apart(pd.concat(parts, ignore_index=True))
+    bars = bars.drop(columns=["time", "per", "adj_factor", "series"], errors="ignore")
+    require_sound_actions(bars)
     bars = apply_actions(bars)
     return bars[[*BAR_COLUMNS, *bars.columns.difference(BAR_COLUMNS)]]
+
+
+def _series_apart(bars: pd.DataFrame) -> pd.DataFrame:
+    """Two series under one symbol are two names, as in ACME and ACME-W1. Ordinary shares keep the symbol."""
+    if "series" not in bars:
+        return bars
+    series = read_text(bars["series"], lambda text: plain(text).upper())
+    ordinary = series.isin(EQUITY_SERIES)
+    if ordinary.any():
+        apart = ~ordinary
+    else:
+        days = bars[["ticker", "date"]].assign(series=series).drop_duplicates()
+        apart = bars["ticker"].isin(days["ticker"][days.duplicated(["ticker", "date"])])
+    apart &= series != ""
+    return bars.assign(ticker=bars["ticker"].mask(apart, bars["ticker"][apart] + "-" + series[apart]))
 
 
 def _with_partitions(sheet: Sheet, path: Path) -> Sheet:
@@ -161,6 +203,7 @@ def _unmerged(row: list[str], other: list[str]) -> list[str]:
 
 def _bars(path: Path, sheet: Sheet, ticker: str | None, spelling: Spelling) -> pd.DataFrame:
     bars = read_columns(sheet, COLUMNS, spelling)
+    bars = bars.assign(**_repeating(sheet, bars.index, spelling))
     found = {name: positions[0] for name, positions in locate(sheet.header, COLUMNS).items()}
     unnamed = "ticker" not in bars and ticker is None
     days = np.unique(bars["date"].unique().to_numpy())
@@ -169,7 +212,12 @@ def _bars(path: Path, sheet: Sheet, ticker: str | None, spelling: Spelling) -> p
         bars["ticker"] = pd.Series(name, bars.index, dtype="str")
     _require_daily(bars, days, sheet.body[found["date"]])
     crowd = 1.5 * len(days) + 1
-    if unnamed and len(bars) > crowd and len(bars.drop_duplicates(["date", "close"])) > crowd:
+    if (
+        unnamed
+        and "series" not in bars
+        and len(bars) > crowd
+        and len(bars.drop_duplicates(["date", "close"])) > crowd
+    ):
         raise InputError("has several bars a day and no ticker column. Add one headed ticker.")
     if "adj_factor" in bars and "adj_close" not in bars and bars["adj_factor"].nunique() > 1:
         raise InputError(
@@ -179,11 +227,22 @@ def _bars(path: Path, sheet: Sheet, ticker: str | None, spelling: Spelling) -> p
     if "split" in bars:
         if "adj_close" not in bars and plain(sheet.header[found["split"]]) == "stocksplits":
             # yfinance drops Adj Close when it has put the dividends into all four prices.
-            bars = bars.drop(columns=["dividend", "split"], errors="ignore")
+            listed_split = bars["split"].where((bars["split"] > 0) & (bars["split"] != 1))
+            bars = bars.drop(columns=["dividend", "split"], errors="ignore").assign(listed_split=listed_split)
         else:
             # Vendors of as-traded prices write 1 on a day without a split; Yahoo writes 0.
             bars["as_traded"] = float((bars["split"] == 1).any())
     return bars
+
+
+def _repeating(sheet: Sheet, rows: pd.Index, spelling: Spelling) -> dict[str, pd.Series]:
+    columns = {}
+    for name, positions in locate(sheet.header, REPEATING).items():
+        in_percent = [at for at in positions if "%" in sheet.header[at]]  # of Change and Change %
+        with suppress(InputError):
+            cells = sheet.body[(in_percent or positions)[0]].loc[rows]
+            [columns[name]] = read_numbers([cells], decimal_comma_in(sheet, spelling))
+    return columns
 
 
 def _require_daily(bars: pd.DataFrame, days: np.ndarray, stamps: pd.Series) -> None:
