@@ -8,7 +8,10 @@ import pandas as pd
 
 from forwardcheck import plugins
 from forwardcheck.errors import ForwardcheckError, SourceError
+from forwardcheck.market.actions import apply_actions
+from forwardcheck.market.readings import STATED
 from forwardcheck.market.sources.base import BAR_COLUMNS, OPTIONAL_COLUMNS, Listing, Request
+from forwardcheck.market.sources.series import tidy_series
 from forwardcheck.readers.cells import read_text, refuse_any
 from forwardcheck.readers.dates import read_dates
 from forwardcheck.tickers import canonical_ticker
@@ -53,6 +56,8 @@ class CustomSource:
                 for name, columns in TABLES.items()
                 if (table := getattr(listing, name)) is not None
             }
+            if listing.series is not None:
+                tables["series"] = _checked_series(listing.series)
         if "sectors" in tables:
             tables["sectors"] = tables["sectors"].reindex(
                 columns=["ticker", *TABLES["sectors"][1]], fill_value=""
@@ -61,7 +66,10 @@ class CustomSource:
 
     def bars(self, request: Request) -> pd.DataFrame:
         with self._calling(".bars()"):
-            bars = _checked(self._source.bars(request), BAR_COLUMNS, OPTIONAL_COLUMNS)
+            given = self._source.bars(request)
+            # Without an adjusted close, nothing says whether the prices hold the actions already.
+            repeated = ["dividend", "split", *STATED] if "adj_close" in getattr(given, "columns", ()) else []
+            bars = apply_actions(_checked(given, BAR_COLUMNS, [*OPTIONAL_COLUMNS, *repeated]))
         return bars[bars["date"] <= request.end].reset_index(drop=True)
 
     @contextmanager
@@ -86,12 +94,19 @@ def _checked(table: pd.DataFrame, required: Sequence[str], optional: Sequence[st
     return pd.DataFrame({name: _typed(table[name]) for name in (*required, *optional) if name in table})
 
 
+def _checked_series(table: pd.DataFrame) -> pd.DataFrame:
+    rows = _checked(table, ["name", "date", "value"], [])
+    if "ticker" in table:  # empty for a value that holds for all
+        rows["ticker"] = read_text(table["ticker"], canonical_ticker).array
+    return tidy_series(rows)
+
+
 def _typed(cells: pd.Series) -> pd.Series:
-    if cells.name in ("date", "ticker"):
+    if cells.name in ("date", "ticker", "name"):
         refuse_any(cells.isna(), cells, "is empty. Leave such rows out.")
     if cells.name in ("date", "start", "end"):
         return read_dates(cells, None)
-    if cells.name in ("ticker", "sector", "instrument_type"):
+    if cells.name in ("ticker", "name", "sector", "instrument_type"):
         return read_text(cells, canonical_ticker if cells.name == "ticker" else str)
     numbers = pd.to_numeric(cells, errors="coerce").astype(float)
     refuse_any(numbers.isna() & cells.notna(), cells, "is not a number. Give numbers, or NaN.")

@@ -10,6 +10,7 @@ import pandas as pd
 from forwardcheck.errors import InputError
 from forwardcheck.market.sources.base import Listing, Request
 from forwardcheck.market.sources.layouts import read_bars
+from forwardcheck.market.sources.series import read_series
 from forwardcheck.readers.cells import Spelling, refuse_any
 from forwardcheck.readers.sheets import MAX_BYTES, SUFFIXES, table_name
 from forwardcheck.readers.tables import DATE, TICKER, UNSETTLED, Column, naming, plain, read_table
@@ -61,6 +62,7 @@ class FolderSource:
             membership=read_membership(membership, self.spelling) if membership else None,
             market_caps=read_table(caps, MARKET_CAPS, self.spelling).reset_index(drop=True) if caps else None,
             sectors=_read_sectors([path for path in descriptions if path], self.spelling),
+            series=read_series(self._series_files(), self.spelling),
         )
 
     def bars(self, request: Request) -> pd.DataFrame:
@@ -79,6 +81,13 @@ class FolderSource:
             raise InputError(f"{self.path}: both {one} and {other} are there. Keep one.")
         return paths[0] if paths else None
 
+    def _series_files(self) -> list[Path]:
+        places = (self.path, *_bar_folders(self.path))
+        folders = [
+            path for place in places for path in sorted(place.glob("*/")) if path.name.lower() == "series"
+        ]
+        return [path for folder in folders for path in _tables(folder, "*")]
+
     def _bar_files(self) -> list[Path]:
         if not self.path.is_dir():
             return [self.path]
@@ -86,7 +95,9 @@ class FolderSource:
             found = [path for folder in inner for path in _tables(folder, "**/*")]
         else:
             found = _tables(self.path, "*") + _tables(self.path, "*=*/**/*")  # partitions, as in year=2024
-        paths = [path for path in found if not re.fullmatch(NOT_BARS, plain(table_name(path)))]
+        tables = [path for path in found if not re.fullmatch(NOT_BARS, plain(table_name(path)))]
+        series = set(self._series_files())
+        paths = [path for path in tables if path not in series]
         if not paths:
             raise InputError(
                 f"{self.path}: no files of bars. Put CSV, Parquet or xlsx files in it, or in bars/."
