@@ -7,10 +7,10 @@ import pytest
 from forwardcheck.expectations import validate
 from forwardcheck.expectations.inspection import checked, read_source
 from forwardcheck.market.actions import apply_actions
-from forwardcheck.market.chain import chain, no_bars
+from forwardcheck.market.chain import chain
 from forwardcheck.market.settlements import settle
 from forwardcheck.market.sources.base import PRICES
-from forwardcheck.market.stored import normalise
+from forwardcheck.market.stored import no_bars, normalise
 from forwardcheck.record.markets import merged
 from forwardcheck.settings import Settings
 from tests.expectations import markets
