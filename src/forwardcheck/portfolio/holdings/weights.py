@@ -1,0 +1,74 @@
+"""The weights that holdings come to."""
+
+import numpy as np
+import pandas as pd
+
+from forwardcheck.errors import InputError
+from forwardcheck.market.panel import Panel
+from forwardcheck.portfolio.holdings.identity import by_price, by_the_file
+from forwardcheck.portfolio.holdings.kinds import CASH
+from forwardcheck.portfolio.holdings.lines import ROUNDING
+from forwardcheck.portfolio.holdings.prices import SPLIT, compare
+from forwardcheck.portfolio.holdings.reading import MAX_LEVERAGE, Holdings
+
+
+def weigh(
+    holdings: Holdings, prices: pd.Series, panel: Panel | None = None, calendar: str = "XNYS"
+) -> tuple[pd.DataFrame, list[str]]:
+    """`value`, `weight` and `unscored` (a reason) by ticker, NaN where unknown, and notes for the reader.
+
+    `prices` are the last closes as traded. With the `panel`, the file's own prices are held against them.
+    """
+    rows, notes = by_the_file(holdings.rows, calendar), []
+    before_split = pd.Series(False, rows.index)
+    if panel is not None:
+        verdicts = compare(rows["stated_price"], rows["ticker"], prices, panel)
+        rows = by_price(rows, verdicts, prices, calendar)
+        before_split = (verdicts == SPLIT) & rows["unscored"].isna()
+    if before_split.any():
+        names = ", ".join(rows.loc[before_split, "ticker"].unique())
+        notes.append(f"Taken as priced before a split, and sized by the file's own figures: {names}.")
+    rows = rows.assign(value=rows["value"].fillna(_worth(rows, prices, before_split)))
+    lines = rows.groupby("ticker", sort=False)
+    table = lines[["value", "weight"]].sum(skipna=False).assign(unscored=lines["unscored"].first())
+    # An open future has no value of its own, and must still be named.
+    open_contract = (rows["contract"] != "") & (rows["shares"] != 0)
+    sized = table["weight" if holdings.basis == "weight" else "value"] != 0
+    table = table[sized | table.index.isin(rows.loc[open_contract, "ticker"])]
+    table, more = _as_given(table) if holdings.basis == "weight" else _by_value(table)
+    return table, [*notes, *more]
+
+
+def _worth(rows: pd.DataFrame, prices: pd.Series, before_split: pd.Series) -> pd.Series:
+    """The file's own price serves for plain shares: bonds, options and foreign listings differ."""
+    plain = rows["ticker"].str.fullmatch(r"[A-Z]{1,5}(-[A-Z])?") & rows["account_currency"].isin(["", "USD"])
+    stored = rows["ticker"].map(prices).astype(float).mask(before_split)
+    price = stored.fillna(rows["price"].where(plain)).mask(rows["ticker"] == CASH, 1.0)
+    return (rows["shares"] * price).mask(rows["shares"] == 0, 0.0)
+
+
+def _as_given(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    table, listed = table.assign(value=np.nan), table["weight"].sum()
+    if abs(1 - listed) <= ROUNDING or table["weight"].isna().any():
+        return table, []
+    table.loc[CASH, "weight"] = table["weight"].get(CASH, 0.0) + 1 - listed
+    rest = "cash" if listed < 1 else "borrowed cash"
+    return table, [
+        f"The weights sum to {listed:.1%}. They are kept as given, with {abs(1 - listed):.1%} as {rest}."
+    ]
+
+
+def _by_value(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    net, gross = table["value"].sum(), table["value"].abs().sum()
+    if not gross:
+        reasons = "".join(f" {name}: {why}." for name, why in table["unscored"].dropna().head(3).items())
+        raise InputError(
+            f"No holding has a known value.{reasons} Check the tickers, or add a value or weight column."
+        )
+    if gross <= MAX_LEVERAGE * net:
+        return table.assign(weight=table["value"] / net), []
+    note = (
+        f"The net value is {net / gross:.0%} of the gross, so weights and returns are shares of the gross. "
+        "Add the account's cash to see them as shares of its equity."
+    )
+    return table.assign(weight=table["value"] / gross), [note]
