@@ -4,12 +4,14 @@ The page ends in a comment, its seal, with the SHA-256 of the page above it and 
 """
 
 import hashlib
+import io
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, cast
 
 import pandas as pd
 
@@ -51,18 +53,19 @@ def write_output(out: Path, page: str, tables: Mapping[str, pd.DataFrame]) -> No
     own = _require_own(out, [*tables, PAGE])
     with ExitStack() as stack:
         for name, table in tables.items():
-            file = stack.enter_context(replacing(out / name))
-            write_as(Path(name).suffix, table, file)
-            own[name] = _draft_digest(file)
+            file = _Hashing(stack.enter_context(replacing(out / name)))
+            write_as(Path(name).suffix, table, cast(BinaryIO, file))
+            own[name] = file.hash.hexdigest()
     _write_sealed(out, page.encode(), own)
 
 
 @contextmanager
 def adding(out: Path, name: str) -> Iterator[BinaryIO]:
     """One more file, written while the block works out the rest and calls `write_output`."""
-    with replacing(out / name) as file:
-        yield file
-        own = _require_own(out, [name, PAGE]) | {name: _draft_digest(file)}
+    with replacing(out / name) as draft:
+        file = _Hashing(draft)
+        yield cast(BinaryIO, file)
+        own = _require_own(out, [name, PAGE]) | {name: file.hash.hexdigest()}
     page, _, _ = (out / PAGE).read_bytes().rpartition(SEAL)
     _write_sealed(out, page, own)
 
@@ -116,11 +119,32 @@ def _unsealed_output(out: Path, page: bytes) -> list[str]:
     return [PAGE, *(name for name, start in tables.items() if came_with_the_page(out / name, start))]
 
 
-def _draft_digest(file: BinaryIO) -> str:
-    file.flush()
-    return _digest(Path(file.name))
-
-
 def _digest(path: Path) -> str:
+    state = path.stat()
+    return _digest_in_state(
+        path.resolve(), (state.st_ino, state.st_size, state.st_ctime_ns, state.st_mtime_ns)
+    )
+
+
+@lru_cache(maxsize=16)
+def _digest_in_state(path: Path, state: tuple[int, ...]) -> str:
+    """A large table is asked about before the work and after it, and read once."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class _Hashing(io.BufferedIOBase):
+    """Hashes what passes through, on the thread that writes it."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self.hash = file, hashlib.sha256()
+
+    def write(self, data: Any) -> int:
+        self.hash.update(data)
+        return self._file.write(data)
+
+    def writable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._file.tell()
