@@ -129,8 +129,8 @@ def test_a_holding_is_not_taken_for_a_total(weighed):
 
 
 def test_a_line_left_out_for_its_name_is_reported(tmp_path):
-    (path := tmp_path / "holdings.csv").write_text("ticker,value\nAAA,600\nGrowth Total,400")
-    assert read_holdings(path).notes == ["Left out as totals: GROWTH TOTAL."]
+    (path := tmp_path / "holdings.csv").write_text("ticker,value\nAAA,600\nGrowth portfolio,600")
+    assert read_holdings(path).notes == ["Left out as totals: GROWTH PORTFOLIO."]
 
 
 def test_options_are_not_added_to_their_stock(weighed):

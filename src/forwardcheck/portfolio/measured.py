@@ -48,8 +48,8 @@ def measure(
 ) -> Book:
     """`lacking` says why the market has no bars of some tickers."""
     panel = market.panel(benchmark)
-    table, notes = weigh(holdings, history.latest_quotes(market, panel))
-    from_file = table.pop("unscored").dropna().to_dict() if "unscored" in table else {}
+    table, notes = weigh(holdings, history.latest_quotes(market, panel), panel, market.calendar.name)
+    from_file = table.pop("unscored").dropna().to_dict()
     sized = table["weight"].drop(CASH, errors="ignore").dropna()
     window, unmeasurable = history.window_returns(panel, [t for t in sized.index if t not in from_file])
     measured = list(window.columns)

@@ -20,6 +20,7 @@ from forwardcheck.portfolio.measured import Book, measure
 from forwardcheck.portfolio.scoring import Scorer, needs_whole_market
 from forwardcheck.readers.cells import Spelling
 from forwardcheck.record.freezing import registrations
+from forwardcheck.record.opening import opening
 from forwardcheck.settings import Settings
 from forwardcheck.store.ledger import Ledger
 
@@ -58,7 +59,9 @@ def review(
         forecaster: NAME or SPEC/NAME of those whose classes or alerts to show, in place of the leaders.
     """
     files = [read_holdings(path, Spelling.of(settings)) for path in (holdings, vs) if path]
-    tickers = list(dict.fromkeys(ticker for file in files for ticker in file.tickers))
+    tickers = list(
+        dict.fromkeys(ticker for file in files for ticker in file.symbols(opening(ledger).calendar))
+    )
     day = stored.review_day(ledger, as_of)
     whole_market = cache(partial(stored.market_on, ledger, day))
     wanted = [forecaster] if isinstance(forecaster, str) else forecaster

@@ -116,4 +116,6 @@ def _heads_another(cells: list[str], section: Section, after_gap: bool) -> bool:
     if not (section.header and after_gap and len(worded) >= FEWEST_HEADINGS):
         return False
     figures = {at for row in section.texts.values() for at, cell in enumerate(row) if is_figure(cell)}
-    return bool(figures) and (bool(worded & figures) or max(worded) >= len(section.header))
+    if not figures:  # the table above is empty, or this is its first holding and has no amount
+        return not any(re.fullmatch("[A-Z.]{1,5}", cell) for cell in cells)
+    return bool(worded & figures) or max(worded) >= len(section.header)

@@ -6,12 +6,12 @@ from forwardcheck.errors import InputError
 from forwardcheck.readers.cells import refuse_any
 
 SAME_CURRENCY = {"US$": "USD", "$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "PENCE": "GBX"}
-DOLLARS = "USD"
+DOLLARS, PENCE = "USD", "GBX"
 
 
 def codes(marks: pd.Series) -> pd.Series:
     """USD for $, and nothing for what is no currency."""
-    spelled = marks.str.upper().replace(SAME_CURRENCY)
+    spelled = marks.replace("GBp", PENCE).str.upper().replace(SAME_CURRENCY)
     return spelled.where(spelled.str.fullmatch(r"[A-Z]{3}|[A-Z]*[^\w\s.,-]+|RS\.?|TK\.?"), "")
 
 

@@ -14,7 +14,8 @@ SIZES = ["value", "weight", "shares"]
 
 # Only a list of positions has these: a list of trades knows no price but that of each trade.
 MARKET_VALUES = (
-    "market value|mkt val|mkt value|market val|current value|cur val|position value|total value|mark value|mv"
+    "market value|mkt val|mkt value|market val|current value|cur val|position value|total value|mark value"
+    "|mv|net liq"
 )
 MARKET_PRICES = (
     "last price|current price|market price|mark price|close price|closing price|previous closing price"
@@ -57,7 +58,10 @@ COLUMNS = [
         Column(name, "number", tuple(others.split("|")), required=False, percent=name == "weight")
         for name, others in AMOUNTS.items()
     ),
-    *(Column(name, "text", tuple(others.split("|")), required=False) for name, others in TEXTS.items()),
+    *(
+        Column(name, "text", tuple(others.split("|")), required=False, percent=name == "coupon")
+        for name, others in TEXTS.items()
+    ),
 ]
 NEVER_TWICE = {"ticker", "side", "currency", *AMOUNTS}
 VALUE_IN = r"(?i)(?:market |mkt |current |total |position )?value\W*(?:in\W*)?({})\W*"

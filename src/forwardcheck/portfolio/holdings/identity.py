@@ -5,9 +5,13 @@ import pandas as pd
 from forwardcheck.portfolio.holdings.currencies import DOLLARS
 from forwardcheck.portfolio.holdings.kinds import CASH, SYMBOL
 from forwardcheck.portfolio.holdings.listings import US_CALENDARS, is_abroad
-from forwardcheck.portfolio.holdings.prices import OTHER, SAME, SPLIT
+from forwardcheck.portfolio.holdings.prices import FITS, LOOSE, OTHER, RARE_SPLIT, SPLIT
 
 ARTICLES = {"option": "an"}
+UNKNOWN = "unknown"
+ANOTHER_SECURITY = ", so it seems to be another security (if that is what you paid, head the column Cost)"
+ANOTHER_MARKET = "the file seems to be of another market (if it is not, add a column Exchange)"
+MUTUAL_FUND = "[A-Z]{4}X"
 
 
 def by_the_file(rows: pd.DataFrame, calendar: str) -> pd.DataFrame:
@@ -26,30 +30,40 @@ def by_the_file(rows: pd.DataFrame, calendar: str) -> pd.DataFrame:
 
 def by_price(rows: pd.DataFrame, verdicts: pd.Series, latest: pd.Series, calendar: str) -> pd.DataFrame:
     """The same for what prices show. `verdicts` are those of `prices.compare`."""
-    ticker = rows["ticker"]
-    open_lines = rows["unscored"].isna() & (ticker != CASH)
-    verdicts = verdicts.where(open_lines, "")
+    ticker, currency = rows["ticker"], rows["account_currency"]
     stored = ticker.map(latest).astype(float)
-    unknown = open_lines & stored.isna()
-    same, split, other = (verdicts == each for each in (SAME, SPLIT, OTHER))
-    foreign = open_lines & ~rows["account_currency"].isin(["", DOLLARS]) & (calendar in US_CALENDARS)
-    foreign &= ~rows["american"] & ~ticker.str.contains(".", regex=False)
+    undecided = rows["unscored"].isna() & (ticker != CASH) & ~ticker.str.contains(".", regex=False)
+    foreign = undecided & ~currency.isin(["", DOLLARS]) & ~rows["american"] & (calendar in US_CALENDARS)
+    unknown = undecided & stored.isna() & ~ticker.str.fullmatch(MUTUAL_FUND)
+    evidence = verdicts.mask(unknown, UNKNOWN)[undecided].value_counts()
 
-    # In a file of another market, a price that fits is a coincidence, and one that is too high is no split.
-    against = other.sum() + (unknown.sum() if foreign.any() or not same.any() else 0)
-    elsewhere = against > same.sum() + split.sum() * (not foreign.any()) and (other.any() or foreign.any())
-    differs = other | (split & (elsewhere | (not same.any() and unknown.sum() > split.sum())))
-    price = rows["stated_price"].map("{:,.2f}".format).astype("str")
-    reason = (
-        "the file prices it at " + price + " and the store at " + stored.map("{:,.2f}".format).astype("str")
-    ) + ", so it seems another security (if that is what you paid, head the column Cost)"
+    vouched = evidence.get(FITS, 0) + evidence.get(SPLIT, 0) or not unknown.any()
+    differs = (verdicts == OTHER) | ((verdicts == RARE_SPLIT) & (not vouched))
+    price, ours = (each.map("{:,.2f}".format).astype("str") for each in (rows["stated_price"], stored))
+    reason = "the file prices it at " + price + " and the store at " + ours + ANOTHER_SECURITY
     rows = _set_apart(rows, differs, ticker + " (at " + price + ")", reason)
-    if not elsewhere:
+    if not _is_of_another_market(evidence, in_foreign_money=bool(foreign.any())):
         return rows
-    currency = rows["account_currency"]
     label = ticker + " (" + currency.where(foreign, "another market") + ")"
-    reason = "the file's other holdings are of another market (to score it, add a column Exchange)"
-    return _set_apart(rows, open_lines & stored.notna() & ~rows["american"], label, reason)
+    return _set_apart(rows, undecided & stored.notna() & ~rows["american"], label, ANOTHER_MARKET)
+
+
+def _is_of_another_market(evidence: pd.Series, in_foreign_money: bool) -> bool:
+    """Then a symbol and a price that fit the store's are a coincidence, as for Merck of Darmstadt.
+
+    One currency for all lines is no proof, because a German may hold American shares and count in euros.
+    `evidence` counts the lines by verdict; those without a price are under "".
+    """
+    fits, loose, splits, others, unknown, unpriced = (
+        evidence.get(each, 0) for each in (FITS, LOOSE, SPLIT, OTHER, UNKNOWN, "")
+    )
+    support = fits + (loose + unpriced) / 2
+    if in_foreign_money:
+        alone = evidence.sum() == 1 and not fits
+        return bool(alone or others + splits + unknown > support)
+    # Most stores know few funds, so unknown symbols count only where no price fits.
+    against = others + (0 if fits else unknown)
+    return bool(others and against > max(1, support + splits))
 
 
 def _set_apart(

@@ -14,7 +14,7 @@ CASH_NAMES = (
     r"|CORE\*\*|FCASH\**|margin (balance|loan|debit)"
 )
 CASH_KINDS = r"(?i)(cash|money market|currency|sweep)\b(?!.*(derivative|forward|option|future)).*"
-SWEEPS = r"(?i).*(sweep|money m(ar)?ke?t|deposit (prog|acc)|bank deposit|insured deposit|savings).*"
+SWEEPS = r"(?i).*(sweep|money m(ar)?ke?t|deposit (prog|acc)|bank deposit|insured deposit).*"
 AT_PAR = r"(?i).*\b(cash|deposits?|liquid\w*|treasury|trsy|govt|government|reserves?|money)\b.*"
 # By the word under a heading such as Asset Class. A fund of bonds is a share, so that word is not enough.
 CONTRACTS = {
@@ -34,10 +34,11 @@ def is_cash(table: pd.DataFrame) -> pd.Series:
     at_par = np.isclose(price, 1, atol=0.001)
     # A fund of Treasury bills may be classed as cash, but has a price that moves.
     steady = at_par | price.isna() | words.str.contains(r"(?i)\bcash\b")
-    unlisted = ~table["ticker"].str.fullmatch("[A-Z]{1,4}")
+    unlisted = ~table["ticker"].str.fullmatch("[A-Z]{1,4}(-[A-Z])?")  # sweep funds have five letters
+    no_symbol = ~table["ticker"].str.fullmatch("[A-Z]{1,5}(-[A-Z])?")
     return (
         table["ticker"].str.fullmatch(CASH_NAMES)
-        | (table["kind"].str.fullmatch(CASH_KINDS) & steady & (unlisted | price.notna()))
+        | (table["kind"].str.fullmatch(CASH_KINDS) & steady & (no_symbol | price.notna()))
         | (words.str.fullmatch(SWEEPS) & (at_par | (price.isna() & unlisted)))
         | (words.str.fullmatch(AT_PAR) & at_par & unlisted)
     )

@@ -17,7 +17,10 @@ SUM_NAMES = (
     r"(?i)|all|.*\b((sub-?)?totals?|sum|summe|gesamt|nav|net (asset|liq|value)\w*|portfolio|balance)\b.*"
 )
 SHORT = r"(?i)s|ss|-1|sell|sold|(sell |sold )?short( sale| sell)?"
-DATE = r"(?i)(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][a-z]{3}[- ]\d{2,4})( 00:00:00)?"
+LOT = (
+    r"(?i)(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][a-z]{3}[- ]\d{2,4})( 00:00:00)?"
+    r"|tax lot|(tax )?lot ?#? ?\d+|(long|short).term"
+)
 LINKED = r"(?i).*(brokerage ?link|self.directed|\bpcra\b).*"
 
 
@@ -74,10 +77,16 @@ def _without_lots(table: pd.DataFrame) -> pd.DataFrame:
     """A statement may list each holding whole, and again lot by lot: marked so, or under the lot's date."""
     level = table["level"].str.lower()
     table = table[~((level == "lot") & (level == "summary").any())]
-    dated = table["written"].str.fullmatch(DATE)
-    holding = table[SIZES].notna().any(axis=1).astype(float).mask(dated).ffill()
-    refuse_any(dated & (holding != 1), table["written"], "is a lot of no holding above it. Give it a ticker.")
-    return table[~dated]
+    lot = table["written"].str.fullmatch(LOT)
+    under_holding = table[SIZES].notna().any(axis=1).astype(float).mask(lot).ffill() == 1
+    refuse_any(lot & ~under_holding, table["written"], "is a lot of no holding above it. Give it a ticker.")
+    # Long term may as well be the name of a holding, so its lots must add up.
+    amounts = table[SIZES].bfill(axis=1)[SIZES[0]]
+    holding = (~lot).cumsum()
+    parts, whole = (amounts.where(which).groupby(holding).transform("sum") for which in (lot, ~lot))
+    differs = lot & ~np.isclose(parts, whole, rtol=ROUNDING)
+    refuse_any(differs, table["written"], "seems a lot, but the lots do not add up to the row above them.")
+    return table[~lot]
 
 
 def _linked_summaries(table: pd.DataFrame) -> pd.Series:
@@ -112,8 +121,15 @@ def _sums_by_amount(table: pd.DataFrame) -> pd.Index:
 def _refuse_unnamed_sums(table: pd.DataFrame) -> None:
     """A sector's subtotal looks like a holding without a symbol, and would halve every weight."""
     symbol = table["written"].str.fullmatch(r"\S*\d\S*|[^\sa-z]+|\w{1,5}(\W\w+)?")
-    worded = table.index[~symbol & ~table["cash"] & table["shares"].isna()]
-    sums = [_adds_up(table[SIZES].drop(worded.drop(row)), row, fewest=2) for row in worded]
+    worded = table.index[~symbol & ~table["cash"] & table["price"].isna()]
+    sizes = table[SIZES]
+
+    def is_sum(row: int) -> bool:
+        others = sizes.drop(worded.drop(row))
+        in_shares = np.isnan(sizes.at[row, "shares"]) or _adds_up(others[["shares"]], row, fewest=2)
+        return in_shares and _adds_up(others, row, fewest=2)
+
+    sums = [is_sum(row) for row in worded] if len(table) > len(worded) else False
     refuse_any(
         pd.Series(sums, worded, dtype=bool),
         table["ticker"],

@@ -8,7 +8,7 @@ US_CALENDARS = {"XNYS", "NYSE", "XNAS", "NASDAQ", "XASE", "ARCX", "BATS", "us_fu
 US_EXCHANGES = (
     r"(?i)(nasdaq|nyse|new york|amex|american stock|arca|bats|cboe|iex|otc|pink|non-nms|united states).*"
     r"|xn[ya]s|xngs|xnms|xncm|xase|arcx|bzx|nms|ngs|ngm|ncm|nyq|nys|nas|nsq|nsdq|ndq|nsy|ase|pcx|bts|smart|island"
-    r"|usa?|u[anpqrwf]"
+    r"|usa?|us [a-z]+|u[anpqrwf]|nasd|oq|[anopqz]"
 )
 # Some of these belong to an American owner, whose name they bear.
 OTHER_EXCHANGES = (
@@ -36,7 +36,7 @@ def listed_at(held: pd.DataFrame) -> pd.DataFrame:
     isin = held["isin"].where(held["isin"].str.fullmatch(rf"(?!{US_DOMICILES})[A-Z]{{2}}\w{{9}}\d"))
     in_the_us = exchange.str.fullmatch(US_EXCHANGES) & ~exchange.str.fullmatch(OTHER_EXCHANGES)
     american = in_the_us.where(exchange.notna(), currency == DOLLARS)
-    place = exchange.fillna(currency.astype("str")).fillna(isin).fillna("")
+    place = exchange.fillna(currency.astype("str")).fillna("ISIN " + isin.str[:2]).fillna("")
     return pd.DataFrame({"place": place, "american": american.astype(bool)})
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from forwardcheck.errors import InputError
 from forwardcheck.portfolio.holdings import sums
-from forwardcheck.portfolio.holdings.currencies import in_one_currency, require_priceable
+from forwardcheck.portfolio.holdings.currencies import DOLLARS, PENCE, in_one_currency, require_priceable
 from forwardcheck.portfolio.holdings.headings import SIZES
 from forwardcheck.portfolio.holdings.identity import by_the_file
 from forwardcheck.portfolio.holdings.kinds import CASH, NOTIONAL, contract_kinds
@@ -34,10 +34,6 @@ class Holdings:
         rows = by_the_file(self.rows, calendar)
         return [ticker for ticker in rows.loc[rows["unscored"].isna(), "ticker"].unique() if ticker != CASH]
 
-    @property
-    def tickers(self) -> list[str]:
-        return self.symbols("XNYS")
-
 
 def read_holdings(path: Path, spelling: Spelling = UNSETTLED) -> Holdings:
     with naming(path):
@@ -51,10 +47,12 @@ def read_holdings(path: Path, spelling: Spelling = UNSETTLED) -> Holdings:
         table = in_one_currency(table, with_balances=bool(statement.cash))
         held = table[table["total"] == ""]
         basis = _basis(held)
-        sums.require_totals(table, "weight" if basis == "weight" else "value", statement.starts)
+        for size in dict.fromkeys([basis, "value"]):
+            sums.require_totals(table, size, statement.starts)
         held = held.assign(contract=contract_kinds(held))
         if basis == "weight":
             held["weight"] /= _weight_unit(held)
+            sums.require_one_whole(held)
         else:
             held = _checked_values(held, statement, spelling)
     return Holdings(_described(held), basis, [*_notes(held, basis), *statement.notes, *left_out])
@@ -103,9 +101,13 @@ def _weight_unit(held: pd.DataFrame) -> float:
 
 
 def _described(held: pd.DataFrame) -> pd.DataFrame:
-    currency = held["price_mark"].replace("", None).fillna(held["currency"].replace("", None)).fillna("")
+    """`account_currency` is any but the dollar that a line is priced or valued in."""
+    marks = held[["price_mark", "currency", "value_mark"]]
+    currency = marks.mask(marks.isin(["", DOLLARS])).bfill(axis=1)["price_mark"].fillna("").astype("str")
     rows = held.assign(
-        ticker=held["ticker"].mask(held["cash"], CASH), account_currency=currency.astype("str")
+        ticker=held["ticker"].mask(held["cash"], CASH),
+        stated_price=held["stated_price"].mask(held["price_mark"] == PENCE, held["stated_price"] / 100),
+        account_currency=currency,
     )
     return rows[DESCRIBED].join(listed_at(held))
 

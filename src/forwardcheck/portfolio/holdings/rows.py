@@ -21,7 +21,7 @@ from forwardcheck.readers.sheets import Sheet
 from forwardcheck.readers.tables import HELD_TOTAL, TOTAL, locate, read_columns
 
 TOTAL_NAMES = (
-    rf"(?i){TOTAL.removeprefix('(?i)')}|.* (sub-?)?totals?:?|(gesamt|zwischen)?summe:?|gesamt:?"
+    rf"(?i){TOTAL.removeprefix('(?i)')}|.* (sub-?)?totals?:?|(gesamt|zwischen)?summe:?|(?-i:Sum):?|gesamt:?"
     r"|net (asset|account|liquidati\w+) value:?|(account|portfolio) value:?"
 )
 PLACEHOLDER = "SUM"  # the shared reader would skip a row that is called a total

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -20,6 +21,7 @@ WHOLE_VALUE = (
     r"(?i)((total|net) (account |portfolio |market )?value|(account|portfolio) (value|total)"
     r"|net liquidati\w+( value)?)( \(\S+\))?:?"
 )
+DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|(\d\d?[- ])?[A-Z][a-z]{2,8}[- ](\d\d?, )?20\d\d\b"
 # Rows of Interactive Brokers' net asset value that are no positions.
 LIKE_CASH = r"(?i).*\b(cash|accruals?|collateral|lent)\b.*"
 
@@ -45,6 +47,7 @@ def read_statement(path: Path, spelling: Spelling) -> Statement:
     held = _without_trades(tables)
     if len(tabs := list(dict.fromkeys(each.tab for each in held))) > 1:
         raise InputError(f"sheets {tabs[0]} and {tabs[1]} both hold such a table. Save each as its own file.")
+    _require_one_date(sections, held)
     titles, *rest = (each for each in sections if each.tab == tabs[0])
     unknown = [each for each in rest if not each.wanted and each.has_figures]
     trades = [each for each in [*tables, *unknown] if sign_of_trades(each)]
@@ -71,6 +74,20 @@ def _without_trades(tables: Sequence[Section]) -> list[Section]:
         f"is a list of trades, not of holdings ({sign_of_trades(tables[0])}). Download your positions "
         "instead. In a list of positions, a short has a minus sign, or Short under Side."
     )
+
+
+def _require_one_date(sections: Sequence[Section], held: Sequence[Section]) -> None:
+    """Tables under titles of different dates are a history, not the parts of one portfolio."""
+    dates = {}
+    for before, section in pairwise(sections):
+        lines = [" ".join(row) for row in before.texts.values() if sum(map(bool, row)) in (1, 2)]
+        if section in held and (found := re.search(DATE, " ".join(lines[-1:]))):
+            dates[found[0]] = section.start
+    if len(dates) > 1:
+        (one, first), (other, second), *_ = dates.items()
+        raise InputError(
+            f"has holdings of {one} at row {first}, and of {other} at row {second}. Keep one day's."
+        )
 
 
 def _funds_by_name(section: Section) -> Section:

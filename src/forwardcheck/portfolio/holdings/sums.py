@@ -11,6 +11,7 @@ from forwardcheck.errors import InputError
 from forwardcheck.portfolio.holdings.lines import ROUNDING
 
 ROWS_NAMED = 8
+PLAIN_NAMES = "TOTALS?:?|SUM:?"
 WHOLE_NAMES = r"(GRAND|PORTFOLIO|OVERALL) .*|TOTAL (PORTFOLIO|VALUE|MARKET VALUE):?|NET (ASSET|LIQ).*"
 
 
@@ -20,7 +21,8 @@ def require_totals(table: pd.DataFrame, size: str, starts: Sequence[int]) -> Non
     edges = _edges(table, starts)
     for row, name, stated in zip(totals.index, totals["total"], totals[size], strict=True):
         blocks = [held, held.loc[:row]]
-        if not re.fullmatch(WHOLE_NAMES, name) or len(starts) > 1:
+        of_all = re.fullmatch(WHOLE_NAMES, name) or (len(totals) == 1 and re.fullmatch(PLAIN_NAMES, name))
+        if not of_all or len(starts) > 1:
             blocks += [held.loc[edge:row] if edge < row else held.loc[row : edge - 1] for edge in edges]
         if not any(_is_sum(stated, block, size) for block in blocks):
             previous = max(totals.index[totals.index < row], default=0)
@@ -36,6 +38,16 @@ def require_whole(held: pd.DataFrame, stated: pd.Series) -> None:
     for row, amount in stated.items():
         if not any(_is_sum(amount, block, "value") for block in blocks):
             raise _disagreement(row, amount, held, "value")
+
+
+def require_one_whole(held: pd.DataFrame) -> None:
+    """Weights within each of several accounts say nothing of how large the accounts are."""
+    for name in ("account", "section"):
+        wholes = held.groupby(name)["weight"].sum()
+        if (np.isclose(wholes, 1, atol=2 * ROUNDING)).sum() > 1:
+            raise InputError(
+                "has several parts whose weights each sum to 100%. Give values, or keep one of the parts."
+            )
 
 
 def _edges(table: pd.DataFrame, starts: Sequence[int]) -> list[int]:

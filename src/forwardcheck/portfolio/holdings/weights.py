@@ -5,10 +5,11 @@ import pandas as pd
 
 from forwardcheck.errors import InputError
 from forwardcheck.market.panel import Panel
+from forwardcheck.portfolio.holdings.currencies import DOLLARS
 from forwardcheck.portfolio.holdings.identity import by_price, by_the_file
 from forwardcheck.portfolio.holdings.kinds import CASH
 from forwardcheck.portfolio.holdings.lines import ROUNDING
-from forwardcheck.portfolio.holdings.prices import SPLIT, compare
+from forwardcheck.portfolio.holdings.prices import RARE_SPLIT, SPLIT, compare
 from forwardcheck.portfolio.holdings.reading import MAX_LEVERAGE, Holdings
 
 
@@ -24,11 +25,13 @@ def weigh(
     if panel is not None:
         verdicts = compare(rows["stated_price"], rows["ticker"], prices, panel)
         rows = by_price(rows, verdicts, prices, calendar)
-        before_split = (verdicts == SPLIT) & rows["unscored"].isna()
+        before_split = verdicts.isin([SPLIT, RARE_SPLIT]) & rows["unscored"].isna()
     if before_split.any():
         names = ", ".join(rows.loc[before_split, "ticker"].unique())
         notes.append(f"Taken as priced before a split, and sized by the file's own figures: {names}.")
-    rows = rows.assign(value=rows["value"].fillna(_worth(rows, prices, before_split)))
+    rows = rows.assign(
+        value=rows["value"].fillna(_worth(rows, holdings.rows["ticker"], prices, before_split))
+    )
     lines = rows.groupby("ticker", sort=False)
     table = lines[["value", "weight"]].sum(skipna=False).assign(unscored=lines["unscored"].first())
     # An open future has no value of its own, and must still be named.
@@ -39,12 +42,14 @@ def weigh(
     return table, [*notes, *more]
 
 
-def _worth(rows: pd.DataFrame, prices: pd.Series, before_split: pd.Series) -> pd.Series:
-    """The file's own price serves for plain shares: bonds, options and foreign listings differ."""
-    plain = rows["ticker"].str.fullmatch(r"[A-Z]{1,5}(-[A-Z])?") & rows["account_currency"].isin(["", "USD"])
-    stored = rows["ticker"].map(prices).astype(float).mask(before_split)
-    price = stored.fillna(rows["price"].where(plain)).mask(rows["ticker"] == CASH, 1.0)
-    return (rows["shares"] * price).mask(rows["shares"] == 0, 0.0)
+def _worth(rows: pd.DataFrame, symbols: pd.Series, prices: pd.Series, before_split: pd.Series) -> pd.Series:
+    """The file's own price serves for plain shares in the same money. Bonds and options have other units."""
+    stored = rows["ticker"].map(prices).astype(float).mask(before_split).mask(rows["ticker"] == CASH, 1.0)
+    at_home = rows["account_currency"].isin(["", DOLLARS]) & (rows["american"] | (rows["place"] == ""))
+    plain = at_home & symbols.str.fullmatch(r"[A-Z]{1,5}(-[A-Z])?")
+    all_in_one_place = stored.isna().all() and rows["place"].nunique() == 1 and rows["place"].max() != ""
+    usable = (plain | all_in_one_place) & (rows["contract"] == "")
+    return (rows["shares"] * stored.fillna(rows["price"].where(usable))).mask(rows["shares"] == 0, 0.0)
 
 
 def _as_given(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
