@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from forwardcheck.cache import Cache
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.fitting import fit
-from forwardcheck.engine.forecasting import forecast, join, with_outcomes
+from forwardcheck.engine.forecasting import forecast, stack_forecasts, with_outcomes
 from forwardcheck.engine.submitted import submission_columns, submission_faults, submitted_rows
 from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.evaluation.claims import daily_values
@@ -105,7 +105,7 @@ def test_rows_that_are_not_submitted_are_the_fallbacks(made):
     assert desk.loc[7, "predicted"] == "high"
     same = ["score", *CHANCES, "predicted"]
     pd.testing.assert_frame_equal(desk[same].drop([2, 7]), base.reset_index()[same].drop([2, 7]))
-    found = metrics_of(dataset, join([rows, desk]))["desk", "all"]
+    found = metrics_of(dataset, stack_forecasts([rows, desk]))["desk", "all"]
     assert found["coverage"] == 2 / len(base)
     assert "brier" in found
     assert "accuracy" not in found
@@ -114,7 +114,9 @@ def test_rows_that_are_not_submitted_are_the_fallbacks(made):
 def test_scores_alone_are_not_measured_as_probabilities(made):
     dataset, _, rows = made
     values = of(rows, "model")[["date", "ticker", "score"]]
-    found = metrics_of(dataset, join([rows, submitted_rows(SPEC, "desk", of(rows, "base"), values)]))
+    found = metrics_of(
+        dataset, stack_forecasts([rows, submitted_rows(SPEC, "desk", of(rows, "base"), values)])
+    )
     assert found["desk", "all", "roc_auc"] == found["model", "all", "roc_auc"]
     assert {"brier", "accuracy"}.isdisjoint(found["desk", "all"].index)
 

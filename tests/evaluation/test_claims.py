@@ -5,7 +5,7 @@ from pydantic import ValidationError
 from scipy import stats
 
 from forwardcheck.books import run_books
-from forwardcheck.evaluation.claims import claim_constants, daily_differences
+from forwardcheck.evaluation.claims import claim_constants, daily_values
 from forwardcheck.specs.claims import ClaimSpec
 from tests.books.markets import ALL_BOOKS, make_forecasts, make_panel, make_spec, random_market
 
@@ -15,6 +15,10 @@ NO_BOOKS = pd.DataFrame()
 
 def claim(measure, subject="model", against="rule"):
     return ClaimSpec(text="It is better", measure=measure, subject=subject, against=against)
+
+
+def daily_differences(*arguments):
+    return daily_values(*arguments)["difference"].dropna()
 
 
 def differences(measure, outcome, model, rule):

@@ -10,10 +10,9 @@ from forwardcheck.engine.dataset import Dataset, threshold_columns
 from forwardcheck.engine.fitting import Fit
 from forwardcheck.engine.model import Model
 from forwardcheck.errors import SpecError
-from forwardcheck.evaluation.cells import values_at
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.labels import build_label
-from forwardcheck.market.panel import Panel
+from forwardcheck.market.panel import Grid, Panel
 from forwardcheck.specs.schema import Spec
 
 
@@ -43,7 +42,7 @@ def forecast(
     if not spec.fitted:
         nothing = dataset.forecast_rows(first, last, thresholds, np.zeros_like(dataset.in_universe))
         frames = [forecast_frame(spec, name, None, nothing) for name in spec.forecasters]
-    return join([frame.assign(fit_date=fit.day) for frame in frames])
+    return stack_forecasts([frame.assign(fit_date=fit.day) for frame in frames])
 
 
 def forecast_frame(spec: Spec, name: str, model: Model | None, rows: Rows) -> pd.DataFrame:
@@ -72,8 +71,8 @@ def forecast_frame(spec: Spec, name: str, model: Model | None, rows: Rows) -> pd
     )
 
 
-def join(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Stacks forecasts, keeping names as categories: as text they would take most of the memory."""
+def stack_forecasts(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Keeps names as categories: as text they would take most of the memory."""
     if not frames:
         raise SpecError("No forecaster is left to run. Install the extra that the spec's forecasters need.")
     shared = {
@@ -94,7 +93,7 @@ def with_outcomes(
     class if the label has classes. Both are empty while `pending`, or if the name had no usable bars.
     """
     label = build_label(spec.label, modules)
-    raw = values_at(label.outcomes(panel), panel, forecasts, absent=np.nan)
+    raw = Grid(forecasts, panel.days, panel.tickers).read(label.outcomes(panel), absent=np.nan)
     known = ~np.isnan(raw).any(axis=1)
     if spec.label.classes:
         codes = np.where(known, label.classify(raw, forecasts[threshold_columns(spec)].to_numpy()), -1)

@@ -10,7 +10,7 @@ from forwardcheck.arrays import Floats, Integers
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.model import Model
 from forwardcheck.evaluation.daily import daily_measure
-from forwardcheck.evaluation.metrics import measure
+from forwardcheck.evaluation.metrics import class_metric
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.specs.measures import is_loss
 from forwardcheck.specs.schema import Spec
@@ -48,4 +48,4 @@ class HeldOut:
             value = float(daily_measure(spec, metric, table).mean())
             return -value if is_loss(metric) else value
         dates, prior = pd.DatetimeIndex(table["date"]), table["prior"].to_numpy()
-        return measure(metric, dates, self.y, self.proba, self.score, prior)
+        return class_metric(metric, dates, self.y, self.proba, self.score, prior)

@@ -51,18 +51,6 @@ def daily_values(
     return values[values["grade"] == "live"] if live_only else values
 
 
-def daily_differences(
-    spec: Spec,
-    claim: ClaimSpec,
-    forecasts: pd.DataFrame,
-    books: pd.DataFrame,
-    live_only: bool = False,
-    modules: Collection[str] = (),
-) -> pd.Series:
-    """By resolved day; positive when the subject did better."""
-    return daily_values(spec, claim, forecasts, books, live_only, modules)["difference"].dropna()
-
-
 def shared_tallies(
     spec: Spec, claim: ClaimSpec, forecasts: pd.DataFrame, live_only: bool = False
 ) -> list[Tally]:

@@ -52,7 +52,7 @@ class ClassMetrics:
         return [each for each in [*figures, *_top_of_ranking(tally)] if each.metric not in self.skipped]
 
 
-def measure(
+def class_metric(
     metric: str, dates: pd.DatetimeIndex, y: Integers, proba: Floats, score: Floats, prior: Floats
 ) -> float:
     tally = Tally(dates, y, proba, score, prior, proba.argmax(axis=1))

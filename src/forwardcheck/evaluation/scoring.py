@@ -8,12 +8,11 @@ import pandas as pd
 from forwardcheck.arrays import Mask
 from forwardcheck.books.performance import METRIC_TYPES
 from forwardcheck.evaluation.bootstrap import Figure
-from forwardcheck.evaluation.cells import values_at
 from forwardcheck.evaluation.daily import is_resolved
 from forwardcheck.evaluation.metrics import ClassMetrics
 from forwardcheck.evaluation.numbers import NumberMetrics
 from forwardcheck.evaluation.tally import Tally
-from forwardcheck.market.panel import Panel
+from forwardcheck.market.panel import Grid, Panel
 from forwardcheck.specs.schema import Spec
 
 
@@ -42,7 +41,7 @@ def forecast_metrics(
 def coverage(panel: Panel, rows: pd.DataFrame, days: pd.Index) -> float:
     """The share of the universe's usable bars on `days` that a forecaster gave its own forecast for."""
     due = (panel.universe & panel.tradable).to_numpy() & panel.days.isin(days)[:, None]
-    given = values_at(due, panel, rows, absent=False)
+    given = Grid(rows, panel.days, panel.tickers).read(due, absent=False)
     if "own" in rows:
         given &= ~rows["own"].eq(False).fillna(False).to_numpy(bool)
     return float(given.sum() / (due.sum() or np.nan))

@@ -90,6 +90,12 @@ class Grid:
         grid[self._cells] = True
         return grid
 
+    def read(self, grid: npt.NDArray[Any], absent: Any) -> npt.NDArray[Any]:
+        """The reverse of `spread`: the value in each row's cell, or `absent` for a row off the grid."""
+        values = np.full((len(self._on_grid), *grid.shape[2:]), absent, grid.dtype)
+        values[self._on_grid] = grid[self._cells]
+        return values
+
 
 def membership_mask(membership: pd.DataFrame, days: pd.DatetimeIndex, tickers: pd.Index) -> pd.DataFrame:
     mask = np.zeros((len(days), len(tickers)), bool, order="F")

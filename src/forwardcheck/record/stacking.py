@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from forwardcheck.engine.forecasting import join
+from forwardcheck.engine.forecasting import stack_forecasts
 from forwardcheck.engine.submitted import submitted_rows
 from forwardcheck.market.market import Market
 from forwardcheck.record.entries import Submitted
@@ -29,11 +29,11 @@ def read_forecasts(ledger: Ledger, registration: Registration, market: Market) -
         parts.append(_borrowed(ledger, registration, market, set(spec.forecasters) - set(own.forecasters)))
     if not (found := [graded(part, ledger, registration, market) for part in parts if part is not None]):
         return None
-    rows = found[0] if len(found) == 1 else join(found)
+    rows = found[0] if len(found) == 1 else stack_forecasts(found)
     for name in (name for name, entry in own.forecasters.items() if entry.submitted):
         fallback = rows[rows["forecaster"] == spec.fallback_of(name)]
         values = submitted_values(ledger, registration, name, market)
-        rows = join([rows, submitted_rows(spec, name, fallback, values)])
+        rows = stack_forecasts([rows, submitted_rows(spec, name, fallback, values)])
     present = set(rows["forecaster"].unique())
     rows["forecaster"] = rows["forecaster"].cat.set_categories([n for n in spec.forecasters if n in present])
     return rows

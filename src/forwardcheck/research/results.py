@@ -9,9 +9,9 @@ import pandas as pd
 import tomli_w
 
 from forwardcheck.engine.dataset import Dataset
-from forwardcheck.engine.forecasting import join
+from forwardcheck.engine.forecasting import stack_forecasts
 from forwardcheck.engine.schedule import Fold
-from forwardcheck.evaluation.claims import claim_constants, daily_differences
+from forwardcheck.evaluation.claims import claim_constants, daily_values
 from forwardcheck.research.groups import Groups
 from forwardcheck.research.runs import Run
 from forwardcheck.research.sample import sample_metrics
@@ -70,7 +70,7 @@ class Study:
         names = [run.name for run in self.runs]
         parts = [run.assessment.forecasts for run in self.runs]
         codes = np.repeat(np.arange(len(parts), dtype=np.int8), list(map(len, parts)))
-        table = join(parts).assign(scope=pd.Categorical.from_codes(codes, names))
+        table = stack_forecasts(parts).assign(scope=pd.Categorical.from_codes(codes, names))
         table.insert(0, "spec", pd.Series(self.dataset.spec.name, table.index, "category"))
         return table
 
@@ -83,9 +83,8 @@ class Study:
             for run in self.runs:
                 found = run.assessment
                 if name in found.spec.claims:
-                    differences = daily_differences(
-                        spec, claim, found.forecasts, found.books, modules=found.modules
-                    )
+                    daily = daily_values(spec, claim, found.forecasts, found.books, modules=found.modules)
+                    differences = daily["difference"].dropna()
                     constants = claim_constants(differences)
                     if constants or (np.isnan(row[3]) and len(differences) > row[2]):
                         row = (name, run.name, len(differences), *(constants or (np.nan, np.nan)))

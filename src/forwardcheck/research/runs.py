@@ -9,7 +9,7 @@ import pandas as pd
 from forwardcheck.books.ranks import top_share
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.fitting import Fit
-from forwardcheck.engine.forecasting import join, with_outcomes
+from forwardcheck.engine.forecasting import stack_forecasts, with_outcomes
 from forwardcheck.engine.model import Model
 from forwardcheck.engine.schedule import Fold
 from forwardcheck.evaluation.assessment import Assessment
@@ -35,7 +35,7 @@ class Run:
         spec = _as_studied(spec, with_books=name != FOLDS)
         if name == FOLDS:
             scopes = {f"fold_{number}": served_days(dataset, fold) for number, fold in enumerate(folds, 1)}
-        forecasts = with_outcomes(spec, panel, join([rows for _, rows in walked]), dataset.modules)
+        forecasts = with_outcomes(spec, panel, stack_forecasts([rows for _, rows in walked]), dataset.modules)
         return cls(
             name,
             dataset,

@@ -10,12 +10,11 @@ import pandas as pd
 
 from forwardcheck.arrays import Floats, Mask
 from forwardcheck.engine.dataset import Dataset
-from forwardcheck.engine.forecasting import join, with_outcomes
+from forwardcheck.engine.forecasting import stack_forecasts, with_outcomes
 from forwardcheck.engine.schedule import Fold
-from forwardcheck.evaluation.cells import values_at
 from forwardcheck.evaluation.scoring import forecast_metrics
 from forwardcheck.forecasters import left_out
-from forwardcheck.market.panel import Panel
+from forwardcheck.market.panel import Grid, Panel
 from forwardcheck.research.runs import Run
 from forwardcheck.research.tables import metric_rows, stacked
 from forwardcheck.specs.schema import ForecasterSpec
@@ -73,7 +72,8 @@ def trial_metrics(
     spec, panel = base.dataset.spec, base.dataset.panel
     given = _among(panel, base.dataset.scorable, base.assessment.forecasts)
     judged = {
-        scope: with_outcomes(spec, panel, join(parts), base.dataset.modules) for scope, parts in made.items()
+        scope: with_outcomes(spec, panel, stack_forecasts(parts), base.dataset.modules)
+        for scope, parts in made.items()
     }
     names = {name for rows in judged.values() for name in rows["forecaster"].cat.categories}
     reference = given[given["forecaster"].isin(names) & (given["date"] >= folds[0].first)]
@@ -104,7 +104,7 @@ def _whole(forecasts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _among(panel: Panel, cells: Mask, forecasts: pd.DataFrame) -> pd.DataFrame:
-    return forecasts[values_at(cells, panel, forecasts, absent=False)]
+    return forecasts[Grid(forecasts, panel.days, panel.tickers).read(cells, absent=False)]
 
 
 def _without(base: Run, name: str, fold: Fold, dropped: Sequence[str]) -> ForecasterSpec:
