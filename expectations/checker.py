@@ -49,14 +49,13 @@ def _unexpected(expectation: Expectation, values: pd.Series) -> pd.Index:
 
 def _may_break(expectation: Expectation, values: pd.Series) -> bool:
     """False where a column's extremes show that no row does. Each test costs 25 ms, however few its rows."""
-    if isinstance(expectation, Null) or expectation.column in TEXT_COLUMNS:
+    if isinstance(expectation, Null) or expectation.type == "expect_column_values_to_be_in_set":
         return True
+    if isinstance(expectation, InSet) and expectation.column in TEXT_COLUMNS:
+        return bool(values.isin(expectation.value_set).any())
     least, most = np.fmin.reduce(values.to_numpy()), np.fmax.reduce(values.to_numpy())
     if isinstance(expectation, InSet):
-        wanted = expectation.type == "expect_column_values_to_be_in_set"
-        return wanted or any(
-            isinstance(value, str) or least <= value <= most for value in expectation.value_set
-        )
+        return any(isinstance(value, str) or least <= value <= most for value in expectation.value_set)
     low, high = expectation.min_value, expectation.max_value
     too_low = low is not None and (least <= low if expectation.strict_min else least < low)
     too_high = high is not None and (most >= high if expectation.strict_max else most > high)
@@ -92,6 +91,10 @@ def _details(rule: Rule, rows: pd.DataFrame) -> list[str] | str:
 class Checker:
     def __init__(self, suites: Mapping[str, str]) -> None:
         self._rules = parse_suites(suites)
+
+    def columns(self, *tables: str) -> set[str]:
+        """Those that the tables' rules test or show."""
+        return {column for table in tables for rule in self._rules[table] for column in rule.columns}
 
     def __call__(self, table: str, evidence: pd.DataFrame) -> pd.DataFrame:
         """Findings, indexed like the evidence. A row's first block or quarantine is its only finding."""

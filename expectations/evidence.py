@@ -116,6 +116,12 @@ def bar_evidence(history: History, at: Integers, day_fault: pd.Categorical) -> p
     )
 
 
+def usable_bars(bars: pd.DataFrame, tested: set[str]) -> pd.DataFrame:
+    """With only the columns that moves are measured by or `tested` on, since the copy is costly."""
+    needed = {"date", "ticker", "name", "day", "real", "open", "close", "volume_ratio", *tested}
+    return bars[[name for name in bars if name in needed - {*ACTION_COLUMNS}]][bars["usable"]]
+
+
 def move_evidence(usable: pd.DataFrame) -> pd.DataFrame:
     """Each usable bar against the usable close before it. A name's first has NaN, which meets any bound."""
     first = starts(usable["name"].to_numpy())

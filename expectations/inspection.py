@@ -6,10 +6,11 @@ import pandas as pd
 
 from forwardcheck import clock
 from forwardcheck.errors import SourceError
+from forwardcheck.expectations.markets import findings_of
 from forwardcheck.expectations.rules import load_suites
 from forwardcheck.expectations.trading_days import Inferred, infer_calendar, long_breaks
-from forwardcheck.expectations.validation import validate
 from forwardcheck.market.calendar import OBSERVED, Calendar
+from forwardcheck.market.findings import in_order
 from forwardcheck.market.market import Market
 from forwardcheck.market.settlements import read_settlements
 from forwardcheck.market.sources import open_source
@@ -39,11 +40,9 @@ def read_source(location: str, calendar_name: str | None, settings: Settings) ->
 
 
 def checked(market: Market, settings: Settings) -> Market:
-    bars, membership, days = market.settled
-    suites = load_suites(settings.suites)
-    findings = validate(bars, days, suites=suites, membership=membership, settlements=market.settlements)
+    findings = findings_of(market, load_suites(settings.suites))
     if isinstance(market.calendar, Inferred) and market.calendar.name == OBSERVED:
         breaks = long_breaks(market.calendar.days)
         breaks = breaks[~breaks["date"].isin(market.settlements.query("kind == 'closure'")["date"])]
-        findings = pd.concat([findings, breaks]).sort_values(["date", "ticker", "check"], ignore_index=True)
+        findings = in_order(pd.concat([findings, breaks]))
     return market.with_findings(findings)

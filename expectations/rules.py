@@ -65,6 +65,10 @@ class Rule(Strict):
     def shown(self) -> list[str]:
         return Template(self.detail).get_identifiers()
 
+    @property
+    def columns(self) -> set[str]:
+        return {*self.shown, *(each.column for each in self.expectations), *filter(None, [self.value])}
+
     @model_validator(mode="after")
     def _is_sound(self) -> Self:
         if not self.expectations:
@@ -94,8 +98,7 @@ class Suite(Strict):
         known = ["ticker", *COLUMNS[self.table].split()]
         actions = list(filter(None, [STOPS.get(self.table), "note"]))
         for rule in self.rule:
-            used = {*rule.shown, *(each.column for each in rule.expectations), *filter(None, [rule.value])}
-            if unknown := sorted(used.difference(known)):
+            if unknown := sorted(rule.columns.difference(known)):
                 raise ValueError(f"{rule.check}: no column {unknown[0]}. Use one of {', '.join(known)}")
             if rule.action not in actions:
                 raise ValueError(f"{rule.check}: the action on {self.table} is {' or '.join(actions)}")

@@ -58,7 +58,7 @@ def test_a_bonus_issue_is_listed_but_counted():
 
 
 def test_a_bad_tick_and_its_reversal_reach_no_return_range_or_price():
-    bars = quiet_bars(price=489)
+    bars = quiet_bars("ABCDEUVWXYZ", price=489)
     scale(bars, rows(bars, "A", 30), 99.7)
     scale(bars, rows(bars, "B", 30), 0.01)
     bars.loc[rows(bars, "C", 30), ["high", "close"]] *= 99.7
@@ -68,7 +68,7 @@ def test_a_bad_tick_and_its_reversal_reach_no_return_range_or_price():
     findings, panel = checked(bars)
     checks = ["bad_tick", "bad_tick", "absurd_range", "outside_range", "bad_tick", *["reversal"] * 3]
     assert findings["check"].tolist() == checks
-    assert panel.returns.iloc[30:32].isna().all(axis=None)
+    assert panel.returns[[*"ABCDE"]].iloc[30:32].isna().all(axis=None)
     assert panel.returns.iloc[32].notna().all()
     assert (panel.high / panel.low).max(axis=None) < 1.03
     assert panel.last_close.pct_change().abs().max(axis=None) < 0.02
