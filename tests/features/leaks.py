@@ -72,7 +72,16 @@ HONEST = {
     "fails_on_a_short_history": lambda p: (p.close / p.close.iloc[59]).iloc[59:].reindex(p.days),
 }
 
-globals().update({f"leak_{name}": function for name, function in LEAKS.items()})
+SERIES_LEAKS = {
+    "tomorrows_series": lambda p: p.series["fear"].shift(-1),
+    "series_never_so_high": lambda p: (p.series["fear"].shift(-3) > 60).astype(float),
+    "series_interpolated": lambda p: p.series["weekly"].interpolate(),
+    "series_standardised": lambda p: p.series["fear"] / p.series["fear"].mean(),
+    "next_report": lambda p: p.series["weekly"].shift(-1).notna().astype(float),
+}
+HONEST["series_carried"] = lambda p: p.series["weekly"].ffill() / p.series["fear"].rolling(5).mean()
+
+globals().update({f"leak_{name}": function for name, function in (LEAKS | SERIES_LEAKS).items()})
 globals().update({f"honest_{name}": function for name, function in HONEST.items()})
 
 

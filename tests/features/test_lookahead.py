@@ -6,12 +6,16 @@ import pytest
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.errors import SpecError
 from forwardcheck.features import lookahead
-from tests.features.leaks import HONEST, LEAKS
+from tests.features.leaks import HONEST, LEAKS, SERIES_LEAKS
 from tests.support import market_of, simulated_bars, tiny_spec
 
 MODULE = "tests.features.leaks"
 BARS = simulated_bars(6, "2022-10-03", "2024-07-01")
-MARKET = market_of(BARS[(BARS["ticker"] != "SIM0005") | (BARS["date"] > "2023-09")])  # one lists late
+DAYS = BARS["date"].drop_duplicates()
+FEAR = pd.DataFrame({"date": DAYS, "ticker": "", "value": 20.0 + DAYS.dt.day, "vintage": DAYS})
+SERIES = pd.concat([FEAR.assign(name="fear"), FEAR[::5].assign(name="weekly")], ignore_index=True)
+LISTED = (BARS["ticker"] != "SIM0005") | (BARS["date"] > "2023-09")
+MARKET = market_of(BARS[LISTED], series=SERIES)
 
 
 def dataset_of(feature="volatility_21", **changes):
@@ -23,7 +27,7 @@ def check(dataset, trials):
     replace(only, most_trials=trials).require_causal()
 
 
-@pytest.mark.parametrize("leak", LEAKS)
+@pytest.mark.parametrize("leak", LEAKS | SERIES_LEAKS)
 def test_a_quiet_leak_is_refused_by_name(leak):
     with pytest.raises(
         SpecError, match=f"Feature {MODULE}:leak_{leak} (reads the future|gives other values)"

@@ -116,7 +116,8 @@ def simulate(orders: Orders, quotes: Quotes) -> Result:
     exits, exit_value, stuck, stuck_value = np.zeros((4, days, books))
     filled = np.zeros((days, *held.shape), bool)
     gone = ~np.isnan(quotes.payout)
-    any_gone, any_stuck, any_short = gone.any(axis=1), quotes.stuck.any(axis=1), (orders.weight < 0).any()
+    exit_days, stuck_days = (set(np.flatnonzero(mask.any(axis=1))) for mask in (gone, quotes.stuck))
+    any_short = (orders.weight < 0).any()
     for day in range(days):
         held *= quotes.to_fill[day]
         trade = trades(orders, day, held, cash, quotes.tradable[day], quotes.fee[day])
@@ -131,11 +132,11 @@ def simulate(orders: Orders, quotes: Quotes) -> Result:
         net[day], gross[day] = exposed.sum(axis=1), np.abs(exposed).sum(axis=1)
 
         held *= quotes.to_close[day]
-        if any_gone[day]:
+        if day in exit_days:
             exits[day], exit_value[day] = _positions(held[:, quotes.assumed_exit[day]])
             cash += (held[:, gone[day]] * quotes.payout[day, gone[day]]).sum(axis=1)
             held[:, gone[day]] = 0.0
-        if any_stuck[day]:
+        if day in stuck_days:
             stuck[day], stuck_value[day] = _positions(held[:, quotes.stuck[day]])
         if any_short:
             borrowing[day] = np.maximum(-held, 0.0).sum(axis=1) * quotes.borrow_rate

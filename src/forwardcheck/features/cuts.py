@@ -45,6 +45,9 @@ def _events(panel: Panel) -> Iterator[pd.DataFrame]:
     yield panel.volume / panel.volume.shift()
     for frame in (panel.member, panel.universe, panel.payout.notna()):
         yield frame.astype(float).diff()
+    for series in panel.series.values():
+        yield series
+        yield series.diff()
 
 
 def other_futures(panel: Panel, cut: int) -> Iterator[Panel]:
@@ -74,6 +77,7 @@ def _shocked(panel: Panel, scale: Floats) -> Panel:
         high=panel.high * scale * widening,
         low=panel.low * scale / widening,
         returns=panel.returns.where(jump == 1, (1 + panel.returns) * jump - 1),
+        series={name: values * scale + (scale - 1) for name, values in panel.series.items()},
     )
 
 
