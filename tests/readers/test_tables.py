@@ -311,3 +311,7 @@ def test_a_total_row_that_sums_the_dates_is_no_row(read):
         "ticker,date,price\nTOTAL,20240130,1\nAAA,20240131,2\nTotal,40480261,3", [DATE, TICKER, PRICE]
     )
     assert table["ticker"].tolist() == ["TOTAL", "AAA"]
+
+
+def test_a_short_file_of_utf_8_is_not_taken_for_windows_1252(read):
+    assert read("ticker,price\nHAL,₹600\nTCS,₹400\n", [TICKER, PRICE])["price"].tolist() == [600, 400]

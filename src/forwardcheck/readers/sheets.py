@@ -158,7 +158,11 @@ def _content(path: Path) -> bytearray:
 
 
 def decoded_text(path: Path) -> str:
-    decoded = charset_normalizer.from_bytes(_content(path), threshold=1.0, cp_isolation=ENCODINGS).best()
+    matches = charset_normalizer.from_bytes(_content(path), threshold=1.0, cp_isolation=ENCODINGS)
+    # Any bytes pass for Windows-1252, and a short file may rank it above the UTF-8 that it is.
+    decoded = matches.best()
+    if decoded is not None and decoded.encoding == "cp1252":
+        decoded = next((match for match in matches if match.encoding == "utf_8"), decoded)
     if decoded is None:
         raise InputError("is not text. Save it as CSV, xlsx or Parquet, with that extension.")
     return str(decoded)
