@@ -8,8 +8,15 @@ import pandas as pd
 
 from forwardcheck.arrays import Integers, Mask
 from forwardcheck.expectations import states
+from forwardcheck.expectations.actions import action_evidence
 from forwardcheck.expectations.checker import Checker
-from forwardcheck.expectations.evidence import LOOKBACK, bar_evidence, move_evidence, reversal_evidence
+from forwardcheck.expectations.evidence import (
+    LOOKBACK,
+    bar_evidence,
+    move_evidence,
+    reversal_evidence,
+    usable_bars,
+)
 from forwardcheck.expectations.history import History, run_lengths
 from forwardcheck.market.findings import GONE_AFTER, findings_at, no_findings, unusable
 
@@ -84,9 +91,11 @@ class Screening:
         of_bars = pd.concat([check("bars", bars).drop(at[undelivered], errors="ignore"), delisted])
         bars["usable"] = ~bars.index.isin(_quarantined(of_bars)) & ~undelivered
 
-        moves = move_evidence(bars[bars["usable"]])
+        moves = move_evidence(usable_bars(bars, check.columns("moves", "actions", "reversals")))
         of_exits = states.exits(history, bars, moves, self.placed[self.placed["kind"] == "delisting"])
-        of_moves = check("moves", moves).drop(_quarantined(of_exits), errors="ignore")
+        of_actions = check("actions", action_evidence(bars, moves))
+        of_moves = check("moves", moves).drop(_quarantined(of_actions), errors="ignore")
+        of_moves = pd.concat([of_actions, of_moves]).drop(_quarantined(of_exits), errors="ignore")
         reversals = reversal_evidence(moves, _quarantined(of_moves).sort_values())
         of_reversals = check("reversals", reversals.drop(_quarantined(of_exits), errors="ignore"))
         of_moves = of_moves.drop(_quarantined(of_reversals), errors="ignore")

@@ -1,11 +1,12 @@
 """A store, for notebooks and scripts."""
 
 import os
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from forwardcheck.api.inputs import Location, Table, as_file
 from forwardcheck.record.opening import existing_ledger
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from forwardcheck.pipeline.submitting import Receipt
     from forwardcheck.portfolio.review import Review
 
+Holdings: TypeAlias = "Table | Mapping[str, Any]"
 Result = TypeVar("Result")
 
 
@@ -158,22 +160,36 @@ class Record:
             with suppress(Raced):
                 return action(ledger)
 
-    def portfolio(self, holdings: "Table | Mapping[str, Any]") -> "Review":
-        """The risk of your own holdings. Its `summary` is what `forwardcheck portfolio --json` prints.
+    def portfolio(
+        self,
+        holdings: Holdings,
+        *,
+        as_of: date | str | None = None,
+        vs: "Holdings | None" = None,
+        forecaster: str | Sequence[str] = (),
+    ) -> "Review":
+        """The forecast risk of your own holdings. Its `summary` is what `portfolio --json` prints.
 
         Args:
             holdings: A file or a DataFrame of tickers with shares, values or weights, or a dict of weights.
+            as_of: Use nothing dated after this day. Left out: the store's last.
+            vs: A proposed book to compare with, given in the same way.
+            forecaster: NAME or SPEC/NAME of those whose classes or alerts to show, in place of the leaders.
 
         Example:
-            >>> record.portfolio({"AAPL": 0.6, "KO": 0.4}).summary["volatility"]
+            >>> record.portfolio({"AAPL": 0.6, "KO": 0.4}).summary["var_99"]
         """
         from forwardcheck.portfolio.review import review
 
-        with as_file(_holdings_table(holdings), "holdings") as path:
-            return review(Path(path), self.ledger, self.settings)  # type: ignore[call-arg, arg-type, unused-ignore]
+        with ExitStack() as files:
+            held = Path(files.enter_context(as_file(_holdings_table(holdings), "holdings")))
+            proposed = (
+                None if vs is None else Path(files.enter_context(as_file(_holdings_table(vs), "proposal")))
+            )
+            return review(held, self.ledger, self.settings, as_of=as_of, vs=proposed, forecaster=forecaster)
 
 
-def _holdings_table(holdings: "Table | Mapping[str, Any]") -> Table:
+def _holdings_table(holdings: Holdings) -> Table:
     import pandas as pd
 
     if not isinstance(holdings, Mapping | pd.Series):

@@ -14,7 +14,10 @@ OutOption = Annotated[Path, typer.Option(help="The folder to write to.")]
 def validate(
     source: Annotated[str, typer.Argument(help="A file or folder of bars, or any other source.")],
     out: OutOption,
-    calendar: Annotated[str, typer.Option(help="An exchange_calendars code, such as XNYS.")] = "observed",
+    calendar: Annotated[
+        str | None,
+        typer.Option(help="An exchange_calendars code, such as XNYS, or observed. [default: inferred]"),
+    ] = None,
 ) -> None:
     """Read and check bars: writes bars.csv as read, findings.csv and index.html."""
     show_progress()

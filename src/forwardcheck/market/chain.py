@@ -8,13 +8,14 @@ import pandas as pd
 from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.market.findings import FINDING_TYPES, cells_in, findings_at, no_findings, unusable
 from forwardcheck.market.sources.base import PRICES
-from forwardcheck.market.stored import STORED_COLUMNS, keys_of, normalise
+from forwardcheck.market.stored import ACTION_COLUMNS, STORED_COLUMNS, keys_of, normalise
 
 REVISION = "revision"
 NO_OVERLAP = "no_overlap"
 REJOINED = "rejoined"  # cancels the NO_OVERLAP of its date and ticker
 PRICE_NOISE = 1e-5  # vendors keep about seven digits, and recompute them for each request
 VOLUME_NOISE = 1e-3  # restated volumes are rounded to shares or lots
+ACTION_NOISE = 1e-3
 ANCHOR_ROWS = 5
 SMALL_RESCALE = np.log(1.02)  # as by a dividend
 
@@ -58,6 +59,10 @@ def chain(stored: pd.DataFrame, pulled: pd.DataFrame, findings: pd.DataFrame | N
     changed = ~known | _differs(was["volume"], now["volume"], VOLUME_NOISE)
     for name in (*PRICES, "traded_close", "copies"):
         changed |= _differs(was[name], now[name], PRICE_NOISE)
+    opening = _first_priced(now["close"], ticker)  # a pull cannot measure these against the bar before
+    for name in ACTION_COLUMNS:
+        now[name] = np.where(opening, was[name], now[name])
+        changed |= _differs(np.nan_to_num(was[name], nan=1), np.nan_to_num(now[name], nan=1), ACTION_NOISE)
     at = np.flatnonzero(changed & known)
     changed[at] = _completeness(now, at) >= _completeness(was, at)
     rows = new.assign(**now).astype({"copies": "int64"})[changed]
@@ -83,6 +88,13 @@ def chain(stored: pd.DataFrame, pulled: pd.DataFrame, findings: pd.DataFrame | N
         rows.sort_values(["ticker", "date"], ignore_index=True),
         found.sort_values(["date", "ticker"], ignore_index=True),
     )
+
+
+def _first_priced(close: Floats, ticker: Integers) -> Mask:
+    priced = np.flatnonzero(_usable(close))
+    first = np.zeros(len(close), bool)
+    first[priced[np.diff(ticker[priced], prepend=-1) != 0]] = True
+    return first
 
 
 def _beyond(stored: pd.DataFrame, seams: pd.DataFrame) -> Mask:
