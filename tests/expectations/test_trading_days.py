@@ -25,7 +25,8 @@ def bars_on(days, tickers):
     [
         (NEW_YORK, "AB", "XNYS"),
         (LONDON, ["A.L"], "XLON"),
-        (LONDON, "AB", "observed"),
+        (LONDON, "AB", "XLON"),
+        (WEEKDAYS, "AB", "observed"),
         (DHAKA, "ABCDE", "observed"),
     ],
 )
