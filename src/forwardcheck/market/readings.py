@@ -2,7 +2,7 @@
 
 A reading is held as a step, the factor by which it multiplies the move of the plain close. With a close
 of 100 and then 90, a dividend of 9 is a step of 1.1, and a stated previous close of 90 one of 1.11.
-Each day is read from its own row and earlier ones.
+Each day's readings come from its own row and the one before.
 """
 
 import numpy as np
@@ -107,14 +107,14 @@ def _stated_step(
         agrees = implied.notna() & ~differs & telling
         record = pd.DataFrame({"agreed": agrees, "differed": differs}).groupby(now["name"])
         so_far = record.cumsum()
-        # Until the unit has shown, the whole delivery tells it, as it does the decimal mark.
+        # In a name's first rows, the whole delivery shows what a column holds, as it does the decimal mark.
         known = so_far.where(so_far["agreed"] >= agreements, record.transform("sum"), axis=0)
         trusted = (known["agreed"] >= agreements) & (known["agreed"] >= RECORD * (known["differed"] - 1))
         return implied.where(differs & trusted)
 
     stated = pd.Series(np.nan, now.index)
     if now["previous_close"].notna().any():
-        stated = news(now["previous_close"], True, 0)
+        stated = news(now["previous_close"], True, 1)
     if now["pct_change"].notna().any():
         moved = _differ(now["close"], last_close, 2 * tolerance)
         for whole in (100, 1):
