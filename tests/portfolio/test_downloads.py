@@ -78,6 +78,13 @@ Open Positions,Total,,Stocks,USD,,,,1500
 Open Positions,Total,,Stocks,GBP,,,,750
 Change in Dividend Accruals,Header,Asset Category,Currency,Symbol,Quantity
 Change in Dividend Accruals,Data,Stocks,USD,AAA,9""",
+    "spaces after commas": "Symbol, Security Name, Market Value\nAAA, A, 900\nBBB, B, 600\nCash, , 500",
+    "an activity statement with a cash report": """CASH REPORT,HEADER,Currency Summary,Currency,Total
+Cash Report,Data,Starting Cash,Base Currency Summary,70
+Cash Report,Data,Ending Cash,Base Currency Summary,500
+Open Positions,Header,Currency,Symbol,Quantity,Value
+Open Positions,Data,USD,AAA,9,900
+Open Positions,Data,USD,BBB,3,600""",
     "its own rates": "Symbol,Currency,Value,FXRateToBase\nAAA,USD,900,1\nBBB,USD,600,1\nCash,EUR,400,1.25",
     "subtotals": """Sector,Symbol,Value
 Food,AAA,900

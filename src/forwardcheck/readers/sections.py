@@ -60,6 +60,11 @@ def is_figure(cell: str) -> bool:
     return bool(FIGURE.fullmatch(cell))
 
 
+def is_marked_header(cells: Sequence[str]) -> bool:
+    """Interactive Brokers starts each row with its table's name, and then Header, Data or Total."""
+    return len(cells) > 1 and cells[1].lower() == "header"
+
+
 def read_sections(path: Path, score: Score) -> list[Section]:
     """Of a workbook, or of delimited text."""
     with reading(path):
@@ -84,7 +89,9 @@ def _delimited(text: str, score: Score) -> tuple[list[list[str]], str]:
     _require_few(len(lines))
     worded = [line for line in lines if len(re.sub(r"\D", "", line)) < len(line) / 10][:HEADERS_TRIED]
     tried = [*lines[:HEADERS_TRIED], *worded] or [""]
-    separator = max(SEPARATORS, key=lambda mark: max(score(split_line(line, mark)) for line in tried))
+    fits = {mark: max(score(split_line(line, mark)) for line in tried) for mark in SEPARATORS}
+    # Cut at its spaces, a heading such as Market Value would count twice.
+    separator = max(fits, key=lambda mark: (fits[mark].whole, mark != " ", fits[mark].named))
     rows = list(csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True))
     if text.count('"') % 2:
         for number, row in enumerate(rows, 1):
@@ -110,7 +117,7 @@ def _cut(rows: Sequence[list[Any]], section: Section, score: Score) -> Iterator[
 
 def _heads_another(cells: list[str], section: Section, after_gap: bool) -> bool:
     """Words where the table above has figures, or beyond its edge."""
-    if cells[1:2] == ["Header"]:  # Interactive Brokers marks each row
+    if is_marked_header(cells):
         return True
     worded = {at for at, cell in enumerate(cells) if not re.fullmatch(MISSING, cell)}
     if not (section.header and after_gap and len(worded) >= FEWEST_HEADINGS):

@@ -12,10 +12,10 @@ from forwardcheck.errors import InputError
 from forwardcheck.portfolio.holdings.headings import COLUMNS, MARKET_VALUES, cells_of, headed
 from forwardcheck.portfolio.holdings.kinds import CASH_NAMES
 from forwardcheck.portfolio.holdings.trades import sign_of_trades
-from forwardcheck.readers.cells import Spelling, tidy
-from forwardcheck.readers.sections import Section, is_figure, read_sections
+from forwardcheck.readers.cells import Spelling
+from forwardcheck.readers.sections import Section, is_figure, is_marked_header, read_sections
 from forwardcheck.readers.sheets import PARQUET, Sheet
-from forwardcheck.readers.tables import header_score, open_sheet, with_our_names
+from forwardcheck.readers.tables import header_score, open_sheet, plain, with_our_names
 
 WHOLE_VALUE = (
     r"(?i)((total|net) (account |portfolio |market )?value|(account|portfolio) (value|total)"
@@ -38,7 +38,7 @@ class Statement:
 def read_statement(path: Path, spelling: Spelling) -> Statement:
     parquet = path.suffix.lower() in PARQUET
     sections = [] if parquet else read_sections(path, header_score(COLUMNS, spelling))
-    if any(section.header[1:2] == ["Header"] for section in sections):
+    if any(is_marked_header(section.header) for section in sections):
         return _activity_statement(sections, spelling)
     if not any(section.wanted for section in sections):
         return _single_table(open_sheet(path, COLUMNS, spelling))
@@ -113,7 +113,7 @@ def _sheets(tables: Sequence[Section], spelling: Spelling) -> list[Sheet]:
     if len(sheets) > 1:
         symbols = pd.concat([cells_of(sheet, "ticker").drop_duplicates() for sheet in sheets])
         repeated = symbols[symbols.str.fullmatch(r"[A-Z.-]{1,6}")].duplicated().any()
-        marked = all(each.header[1:2] == ["Header"] for each in tables)
+        marked = all(is_marked_header(each.header) for each in tables)
         if repeated or not (marked or all(headed(sheet.header, MARKET_VALUES) for sheet in sheets)):
             one, other, *_ = joined.values()
             raise InputError(f"rows {one.start} and {other.start} each head such a table. Keep one.")
@@ -134,18 +134,24 @@ def _labelled(titles: Section, label: str, below: bool = False) -> Iterator[tupl
 
 
 def _activity_statement(sections: Sequence[Section], spelling: Spelling) -> Statement:
-    """Interactive Brokers names each row's table in its first cell, and keeps cash apart from positions."""
-    held = [each for each in sections if each.wanted and each.header[0].endswith("Open Positions")]
-    if not held:
+    """Interactive Brokers keeps cash apart from positions."""
+
+    def named(name: str) -> list[Section]:
+        return [each for each in sections if each.header and plain(each.header[0]).endswith(plain(name))]
+
+    def figures(table: str, heading: str, label: str) -> dict[int, str]:
+        return {
+            number: row[at]
+            for section in named(table)
+            for at in headed(section.header, heading)
+            for number, row in section.texts.items()
+            if at < len(row) and re.fullmatch(label, " ".join(row[2:4]))
+        }
+
+    if not (held := [each for each in named("open positions") if each.wanted]):
         raise InputError("has no Open Positions. Download an activity statement with that section.")
-    totals, cash = {}, {}
-    for section in sections:
-        if section.header[:1] == ["Net Asset Value"] and "Current Total" in section.header:
-            at = section.header.index("Current Total")
-            for number, row in section.rows.items():
-                name, figure = map(tidy, [*row[2:3], *row[at : at + 1], "", ""][:2])
-                if name == "Total":
-                    totals[number] = figure
-                elif re.fullmatch(LIKE_CASH, name):
-                    cash[number] = figure
-    return Statement(_sheets(held, spelling), [each.start for each in held], totals, cash)
+    totals = figures("net asset value", "current total", r"(?i)total [^a-z]*")
+    cash = figures("net asset value", "current total", LIKE_CASH)
+    cash = cash or figures("cash report", "total", "(?i)ending cash base currency summary")
+    notes = [] if cash else ["The statement gives no cash, so weights are shares of the positions alone."]
+    return Statement(_sheets(held, spelling), [each.start for each in held], totals, cash, notes)

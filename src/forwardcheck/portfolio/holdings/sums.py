@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 import pandas as pd
@@ -18,12 +18,12 @@ WHOLE_NAMES = r"(GRAND|PORTFOLIO|OVERALL) .*|TOTAL (PORTFOLIO|VALUE|MARKET VALUE
 def require_totals(table: pd.DataFrame, size: str, starts: Sequence[int]) -> None:
     """Each total must be the sum of a block of rows that it closes or opens, or of all rows."""
     held, totals = table[table["total"] == ""], table[(table["total"] != "") & table[size].notna()]
-    edges = _edges(table, starts)
+    edges = np.array(_edges(table, starts))
     for row, name, stated in zip(totals.index, totals["total"], totals[size], strict=True):
-        blocks = [held, held.loc[:row]]
         of_all = re.fullmatch(WHOLE_NAMES, name) or (len(totals) == 1 and re.fullmatch(PLAIN_NAMES, name))
-        if not of_all or len(starts) > 1:
-            blocks += [held.loc[edge:row] if edge < row else held.loc[row : edge - 1] for edge in edges]
+        nearest_first = [] if of_all and len(starts) <= 1 else edges[np.argsort(abs(edges - row))]
+        parts = (held.loc[edge:row] if edge < row else held.loc[row : edge - 1] for edge in nearest_first)
+        blocks = chain([held, held.loc[:row]], parts)
         if not any(_is_sum(stated, block, size) for block in blocks):
             previous = max(totals.index[totals.index < row], default=0)
             nearest = held.loc[previous:row]

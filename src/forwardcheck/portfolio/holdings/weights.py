@@ -28,7 +28,7 @@ def weigh(
         before_split = verdicts.isin([SPLIT, RARE_SPLIT]) & rows["unscored"].isna()
     if before_split.any():
         names = ", ".join(rows.loc[before_split, "ticker"].unique())
-        notes.append(f"Taken as priced before a split, and sized by the file's own figures: {names}.")
+        notes.append(f"The file prices {names} as before a split, so its own prices and values are used.")
     rows = rows.assign(
         value=rows["value"].fillna(_worth(rows, holdings.rows["ticker"], prices, before_split))
     )
