@@ -27,17 +27,22 @@ class InertStream:
     """A text stream that passes on no escape sequence, whoever writes to it."""
 
     def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+        self.plain = stream
 
     def write(self, text: str) -> int:
-        self._stream.write(printable_lines(text))
+        self.plain.write(printable_lines(text))
         return len(text)
 
     def flush(self) -> None:
-        self._stream.flush()
+        self.plain.flush()
 
     def isatty(self) -> bool:
         return False  # so that libraries add no colours
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
+        return getattr(self.plain, name)
+
+
+def for_drawing(stream: TextIO) -> TextIO:
+    """The stream itself, for a progress bar of our own, which must move the cursor."""
+    return stream.plain if isinstance(stream, InertStream) else stream

@@ -77,7 +77,7 @@ def test_in_a_file_of_another_market_a_match_is_a_coincidence(weighed, text):
     "text",
     [
         "ticker,shares,price,value\nAAA,9,67,600\nBBB,3,134,400",  # an old file
-        "ticker,shares,price\nAAA,6,100\nBBB,0.25,1600",  # from before a split
+        "ticker,shares,price\nAAA,8,75\nBBB,0.25,1600",  # from before a split
         "ticker,shares,price,last price\nAAA,6,3,100\nBBB,2,7,200",  # with what was paid
         "ticker,value,currency\nAAA,600,EUR\nBBB,400,EUR",  # counted in euros
     ],

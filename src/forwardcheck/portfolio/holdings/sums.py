@@ -21,7 +21,7 @@ def require_totals(table: pd.DataFrame, size: str, starts: Sequence[int]) -> Non
     edges = np.array(_edges(table, starts))
     for row, name, stated in zip(totals.index, totals["total"], totals[size], strict=True):
         of_all = re.fullmatch(WHOLE_NAMES, name) or (len(totals) == 1 and re.fullmatch(PLAIN_NAMES, name))
-        nearest_first = [] if of_all and len(starts) <= 1 else edges[np.argsort(abs(edges - row))]
+        nearest_first = edges[:0] if of_all and len(starts) <= 1 else edges[np.argsort(abs(edges - row))]
         parts = (held.loc[edge:row] if edge < row else held.loc[row : edge - 1] for edge in nearest_first)
         blocks = chain([held, held.loc[:row]], parts)
         if not any(_is_sum(stated, block, size) for block in blocks):

@@ -29,9 +29,9 @@ def weigh(
     if before_split.any():
         names = ", ".join(rows.loc[before_split, "ticker"].unique())
         notes.append(f"The file prices {names} as before a split, so its own prices and values are used.")
-    rows = rows.assign(
-        value=rows["value"].fillna(_worth(rows, holdings.rows["ticker"], prices, before_split))
-    )
+    # Its shares are of that time too, and one day's prices must serve for all.
+    own_prices = rows["price"].notna() & before_split.any()
+    rows = rows.assign(value=rows["value"].fillna(_worth(rows, holdings.rows["ticker"], prices, own_prices)))
     lines = rows.groupby("ticker", sort=False)
     table = lines[["value", "weight"]].sum(skipna=False).assign(unscored=lines["unscored"].first())
     # An open future has no value of its own, and must still be named.
@@ -42,13 +42,13 @@ def weigh(
     return table, [*notes, *more]
 
 
-def _worth(rows: pd.DataFrame, symbols: pd.Series, prices: pd.Series, before_split: pd.Series) -> pd.Series:
+def _worth(rows: pd.DataFrame, symbols: pd.Series, prices: pd.Series, own_prices: pd.Series) -> pd.Series:
     """The file's own price serves for plain shares in the same money. Bonds and options have other units."""
-    stored = rows["ticker"].map(prices).astype(float).mask(before_split).mask(rows["ticker"] == CASH, 1.0)
+    stored = rows["ticker"].map(prices).astype(float).mask(own_prices).mask(rows["ticker"] == CASH, 1.0)
     at_home = rows["account_currency"].isin(["", DOLLARS]) & (rows["american"] | (rows["place"] == ""))
     plain = at_home & symbols.str.fullmatch(r"[A-Z]{1,5}(-[A-Z])?")
     all_in_one_place = stored.isna().all() and rows["place"].nunique() == 1 and rows["place"].max() != ""
-    usable = (plain | all_in_one_place) & (rows["contract"] == "")
+    usable = (plain | all_in_one_place | (own_prices & at_home)) & (rows["contract"] == "")
     return (rows["shares"] * stored.fillna(rows["price"].where(usable))).mask(rows["shares"] == 0, 0.0)
 
 
