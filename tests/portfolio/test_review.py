@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+import forwardcheck
 from forwardcheck.cli import app
 from forwardcheck.errors import InputError
 from forwardcheck.record.freezing import retire
@@ -196,6 +197,24 @@ def test_a_name_without_its_latest_bar_is_scored_as_of_the_day_before(later, por
     assert any("as of 2024-08-08" in note and "SIM0006" in note for note in found["notes"])
 
 
+def test_a_joined_spec_s_submissions_are_shown_only_when_asked_for(files, portfolio, tmp_path):
+    store = shutil.copytree(files, tmp_path / "store")
+    (spec := tmp_path / "desk.toml").write_text(
+        'name = "desk"\njoins = "tiny"\ncutoff = 2024-07-05\nforecasters.desk = { kind = "submitted" }'
+    )
+    before = portfolio(store, BOOK, "--json", "--forecaster", "rule")["holdings"]
+    opposite = {"calm": "wild", "wild": "calm"}[before["SIM0001"]["risk_class"]]
+    forwardcheck.run(spec, store=store, until=DAY, register=True)
+    row = {"date": [DAY], "ticker": "SIM0001", "p_wild": float(opposite == "wild")}
+    forwardcheck.open_record(store).submit("desk", "desk", pd.DataFrame(row))
+
+    assert portfolio(store, BOOK, "--json")["models"]["risk_class"]["spec"] == "tiny"
+    found = portfolio(store, BOOK, "--json", "--forecaster", "desk")
+    assert found["holdings"]["SIM0001"]["risk_class"] == opposite
+    assert found["holdings"]["SIM0005"]["risk_class"] == before["SIM0005"]["risk_class"]  # the fallback's
+    assert found["models"]["crash_alert"]["spec"] == "crash"
+
+
 def test_a_proposed_book_is_explained_trade_by_trade(files, portfolio, tmp_path):
     covered = "ticker,value\nSIM0001,50\nSIM0005,40\ncash,10"
     (proposed := tmp_path / "proposed.csv").write_text(covered + "\nSIM0003,25")  # with new money
@@ -218,6 +237,17 @@ def test_the_summary_opens_with_the_loss_its_sources_and_what_to_watch(files, po
     assert f"the measured holdings lose more than {-found['var_99']:.2%}" in loss
     assert "longs of 100%" in sources and "shorts of 20%" in sources
     assert "crash alert" in watch and "leave out NOWHERE (10.0% of value)" in watch
+
+
+@pytest.mark.parametrize(
+    ("text", "second"),
+    [
+        ("SIM0001,100", "SIM0001 brings 100% of the risk on 100% of the value."),
+        ("SIM0001,-50\ncash,150", "SIM0001 brings 100% of the risk, and every holding is short."),
+    ],
+)
+def test_a_book_of_one_side_and_no_sectors_is_put_in_words(files, portfolio, text, second):
+    assert portfolio(files, f"ticker,value\n{text}").splitlines()[1] == second
 
 
 def test_a_retired_spec_scores_nothing(files, portfolio, tmp_path):

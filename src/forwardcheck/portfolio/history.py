@@ -82,10 +82,8 @@ def latest_quotes(market: Market, panel: Panel) -> pd.Series:
     quotes = pd.DataFrame(Grid(recent, days, panel.tickers).spread(quoted_close(recent)), days, panel.tickers)
     last = quotes.where(panel.tradable.loc[days]).ffill().iloc[-1]
     # A suffix names another exchange, whose prices are in another currency, or in pence.
-    home = panel.tickers.str.extract(r"(\.\w+$|$)", expand=False)
-    return last.where(
-        home == (home[panel.tickers == panel.benchmark] if panel.benchmark in last else home)[0]
-    )
+    at_home = panel.benchmark or market.bar_counts.idxmax()
+    return last.where([_suffix(ticker) == _suffix(at_home) for ticker in panel.tickers])
 
 
 def window_returns(panel: Panel, tickers: Sequence[str]) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -108,3 +106,7 @@ def window_returns(panel: Panel, tickers: Sequence[str]) -> tuple[pd.DataFrame, 
 
 def _without(table: pd.DataFrame, tickers: Sequence[str]) -> pd.DataFrame:
     return table[~table["ticker"].isin(tickers)]
+
+
+def _suffix(ticker: str) -> str:
+    return ticker.partition(".")[2]

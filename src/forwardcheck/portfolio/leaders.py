@@ -1,9 +1,9 @@
 """Whose classes and alerts a review shows: the forecaster with the best record by its day, or the user's."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from forwardcheck.market.market import Market
 from forwardcheck.record.entries import Issued, Scored
 from forwardcheck.record.freezing import Registration, registrations
 from forwardcheck.specs.schema import Spec
-from forwardcheck.store.ledger import Ledger
+from forwardcheck.store.ledger import Entry, Ledger
 from forwardcheck.store.tables import read_table
 
 Role = Literal["risk_class", "crash_alert"]
@@ -59,72 +59,91 @@ class Choice:
         return next((name for name, entry in self.spec.forecasters.items() if entry.baseline), None)
 
 
+class Candidate(NamedTuple):
+    registration: Registration
+    forecaster: str
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.registration.spec.name}/{self.forecaster}"
+
+
 def choose(
-    ledger: Ledger, day: pd.Timestamp, wanted: Sequence[str], whole_market: Callable[[], Market]
+    ledger: Ledger,
+    day: pd.Timestamp,
+    wanted: Sequence[str],
+    whole_market: Callable[[], Market],
+    modules: Collection[str],
 ) -> dict[Role, Choice]:
     """`wanted` holds NAME or SPEC/NAME. `whole_market` ends on `day`, and is read only if it must be."""
     running = [each for each in registrations(ledger).values() if _was_running(ledger, each, day)]
     able = {role: _able(running, role) for role in get_args(Role)}
-    _require_known(wanted, [each.spec for found in able.values() for each in found])
+    _require_known(wanted, [each for candidates in able.values() for each in candidates])
     chosen = {}
     for role, candidates in able.items():
-        if not candidates:
+        asked = _asked_for(wanted, candidates, role)
+        # A spec that joins another has a record of other days, so it is shown only when asked for.
+        first = asked or next((each for each in candidates if not each.registration.spec.joins), None)
+        if first is None:
             continue
-        registration, asked = _asked_for(wanted, candidates, role)
+        registration = first.registration
         hits = _stored_hits(ledger, registration.spec, role, day)
         if hits is None:
-            hits = _counted_hits(ledger, registration, role, whole_market())
-        chosen[role] = Choice(registration, asked or leader(registration.spec, hits), hits, bool(asked))
+            hits = _counted_hits(ledger, registration, role, whole_market(), modules)
+        model = asked.forecaster if asked else leader(registration.spec, hits)
+        chosen[role] = Choice(registration, model, hits, asked_for=bool(asked))
     return chosen
 
 
 def leader(spec: Spec, hits: dict[str, Hits]) -> str:
-    """Among equals, and before any outcome is known, the spec's first model."""
-    models_first = sorted(hits, key=lambda name: spec.forecasters[name].baseline)
+    """Of those that can score any holding. Among equals, as before any outcome is known, the first model."""
+    models_first = sorted(spec.fitted, key=lambda name: spec.forecasters[name].baseline)
     return max(models_first, key=lambda name: hits[name].at_least)
 
 
+def issues(ledger: Ledger, spec: Spec) -> list[Entry[Issued]]:
+    """The entries that mark a spec's days. One that only takes submissions has those of the spec it joins."""
+    return ledger.find(Issued, spec.name if spec.fitted else spec.joins)
+
+
 def _was_running(ledger: Ledger, registration: Registration, day: pd.Timestamp) -> bool:
-    issued = [entry.details for entry in ledger.find(Issued, registration.spec.name)]
-    if not any(each.first <= day.date() for each in issued):
-        return False
-    return not registration.retired or day.date() < max(each.last for each in issued)
+    spec, retired = registration.spec, registration.retired
+    issued = [each.details for each in issues(ledger.as_of(retired) if retired else ledger, spec)]
+    begun = spec.cutoff < day.date() and any(each.first <= day.date() for each in issued)
+    return begun and (not retired or day.date() < max(each.last for each in issued))
 
 
-def _able(running: Sequence[Registration], role: Role) -> list[Registration]:
-    """The specs that can fill a role, those made for it first."""
+def _able(running: Sequence[Registration], role: Role) -> list[Candidate]:
+    """The forecasters that can fill a role, those of specs made for it first."""
     of_many = [each for each in running if len(each.spec.universe.tickers) != 1 and each.spec.label.classes]
     if role == "crash_alert":
-        able = [each for each in of_many if each.spec.gate_quantile]
-        return sorted(able, key=lambda each: each.spec.label.kind != "next_day_state")
-    able = [e for e in of_many if e.spec.holds_a_class or e.spec.label.kind == "forward_volatility"]
-    return sorted(able, key=lambda each: not each.spec.holds_a_class)
+        gated = [each for each in of_many if each.spec.gate_quantile]
+        gated.sort(key=lambda each: each.spec.label.kind != "next_day_state")
+        # A submitted forecaster has no gate, and its silence would read as "no alert".
+        return [Candidate(each, name) for each in gated for name in each.spec.fitted]
+    classed = [e for e in of_many if e.spec.holds_a_class or e.spec.label.kind == "forward_volatility"]
+    classed.sort(key=lambda each: not each.spec.holds_a_class)
+    return [Candidate(each, name) for each in classed for name in each.spec.forecasters]
 
 
-def _names(spec: Spec) -> dict[str, str]:
-    """Each way to ask for one of the spec's forecasters."""
-    return {asked: name for name in spec.forecasters for asked in (name, f"{spec.name}/{name}")}
+def _find(name: str, candidates: Sequence[Candidate]) -> Candidate | None:
+    return next((each for each in candidates if name in (each.forecaster, each.full_name)), None)
 
 
-def _require_known(wanted: Sequence[str], specs: Sequence[Spec]) -> None:
-    known = [asked for spec in specs for asked in _names(spec)]
-    if unknown := [name for name in wanted if name not in known]:
-        choices = ", ".join(dict.fromkeys(name for name in known if "/" in name))
+def _require_known(wanted: Sequence[str], candidates: Sequence[Candidate]) -> None:
+    if unknown := [name for name in wanted if not _find(name, candidates)]:
+        choices = ", ".join(dict.fromkeys(each.full_name for each in candidates))
         remedy = f"Name one of: {choices}" if choices else "No spec does, so leave the option out"
         raise InputError(f"{unknown[0]} is no forecaster that gives classes or alerts on that day. {remedy}.")
 
 
-def _asked_for(
-    wanted: Sequence[str], candidates: Sequence[Registration], role: Role
-) -> tuple[Registration, str | None]:
-    found = {}
-    for asked in wanted:
-        if having := next((each for each in candidates if asked in _names(each.spec)), None):
-            found[having.spec.name, _names(having.spec)[asked]] = having
+def _asked_for(wanted: Sequence[str], candidates: Sequence[Candidate], role: Role) -> Candidate | None:
+    found = {each.full_name: each for name in wanted if (each := _find(name, candidates))}
     if len(found) > 1:
-        both = " and ".join("/".join(key) for key in found)
-        raise InputError(f"{both} are all asked for as the {role}. Name one for each spec, as SPEC/NAME.")
-    return next(((having, name) for (_, name), having in found.items()), (candidates[0], None))
+        raise InputError(
+            f"{' and '.join(found)} would each give the {role}. Name one for each spec, as SPEC/NAME."
+        )
+    return next(iter(found.values()), None)
 
 
 def _stored_hits(ledger: Ledger, spec: Spec, role: Role, day: pd.Timestamp) -> dict[str, Hits] | None:
@@ -137,22 +156,21 @@ def _stored_hits(ledger: Ledger, spec: Spec, role: Role, day: pd.Timestamp) -> d
     table = own[own["metric"].isin(METRICS[role])].pivot(index="subject", columns="metric", values="value")
     if len(table.columns) < len(METRICS[role]):
         return None
-    calls, rate = (table[metric] for metric in METRICS[role])
-    return _by_forecaster(spec, calls.fillna(0), rate)
+    counts = table[METRICS[role]].dropna().itertuples()
+    found = {name: Hits(int(calls), float(rate)) for name, calls, rate in counts}
+    return dict.fromkeys(spec.forecasters, Hits()) | found
 
 
-def _counted_hits(ledger: Ledger, registration: Registration, role: Role, market: Market) -> dict[str, Hits]:
+def _counted_hits(
+    ledger: Ledger, registration: Registration, role: Role, market: Market, modules: Collection[str]
+) -> dict[str, Hits]:
+    """On the rows that the forecasters share, as the stored metrics are."""
     from forwardcheck.results.assessing import assess  # slow to import
 
-    spec, assessment = registration.spec, assess(ledger, registration, market)
-    if assessment is None:
-        return dict.fromkeys(spec.forecasters, Hits())
-    rows = assessment.forecasts
-    called = rows["outcome"].notna() & (alerts(rows) if role == "crash_alert" else True)
-    hit = rows["outcome"] == (spec.event if role == "crash_alert" else rows["predicted"])
-    by_name = hit[called].groupby(rows["forecaster"], observed=True)
-    return _by_forecaster(spec, by_name.size(), by_name.mean())
-
-
-def _by_forecaster(spec: Spec, calls: pd.Series, rate: pd.Series) -> dict[str, Hits]:
-    return {name: Hits(int(calls.get(name, 0)), float(rate.get(name, math.nan))) for name in spec.forecasters}
+    spec, assessment = registration.spec, assess(ledger, registration, market, modules)
+    hits = dict.fromkeys(spec.forecasters, Hits())
+    for name, rows in assessment.shared.items() if assessment else ():
+        called = rows[rows["outcome"].notna() & (alerts(rows) if role == "crash_alert" else True)]
+        right = called["outcome"] == (spec.event if role == "crash_alert" else called["predicted"])
+        hits[name] = Hits(len(right), float(right.mean()))
+    return hits

@@ -42,12 +42,11 @@ class Book:
 def measure(
     holdings: Holdings,
     market: Market,
-    benchmark: str | None,
+    panel: Panel,
     lacking: Mapping[str, str],
     scorers: Mapping[Role, Scorer],
 ) -> Book:
     """`lacking` says why the market has no bars of some tickers."""
-    panel = market.panel(benchmark)
     table, notes = weigh(holdings, history.latest_quotes(market, panel), panel, market.calendar.name)
     from_file = table.pop("unscored").dropna().to_dict()
     sized = table["weight"].drop(CASH, errors="ignore").dropna()

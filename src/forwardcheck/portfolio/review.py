@@ -59,29 +59,27 @@ def review(
         forecaster: NAME or SPEC/NAME of those whose classes or alerts to show, in place of the leaders.
     """
     files = [read_holdings(path, Spelling.of(settings)) for path in (holdings, vs) if path]
-    tickers = list(
-        dict.fromkeys(ticker for file in files for ticker in file.symbols(opening(ledger).calendar))
-    )
+    calendar = opening(ledger).calendar
+    tickers = list(dict.fromkeys(ticker for file in files for ticker in file.symbols(calendar)))
     day = stored.review_day(ledger, as_of)
     whole_market = cache(partial(stored.market_on, ledger, day))
     wanted = [forecaster] if isinstance(forecaster, str) else forecaster
-    chosen = leaders.choose(ledger, day, wanted, whole_market)
+    chosen = leaders.choose(ledger, day, wanted, whole_market, settings.modules)
 
-    specs = [each.spec for each in chosen.values()]
-    benchmarks = [
-        s.benchmark for s in [*specs, *(r.spec for r in registrations(ledger).values())] if s.benchmark
-    ]
+    scoring = [choice.spec for choice in chosen.values()]
+    specs = [*scoring, *(each.spec for each in registrations(ledger).values())]
+    benchmarks = [spec.benchmark for spec in specs if spec.benchmark]
     benchmark = next(iter(benchmarks), None)
     already_read = whole_market.cache_info().currsize
-    if already_read or benchmark is None or any(map(needs_whole_market, specs)):
+    if already_read or not benchmarks or any(map(needs_whole_market, scoring)):
         market = whole_market()
     else:
         market = stored.market_on(ledger, day, [*tickers, *benchmarks])
     market, lacking = history.with_outsiders(market, tickers, ledger, settings)
+    panel = market.panel(benchmark, frozenset(market.bar_counts.index.intersection([*tickers, *benchmarks])))
 
-    scorers = {role: Scorer(ledger, choice, market, settings.modules) for role, choice in chosen.items()}
-    held, *proposed = (measure(file, market, benchmark, lacking, scorers) for file in files)
-    panel = market.panel(benchmark)
+    scorers = {role: Scorer(ledger, each, market, panel, settings.modules) for role, each in chosen.items()}
+    held, *proposed = (measure(file, market, panel, lacking, scorers) for file in files)
     prices = history.held_prices(panel)
     level = prices.reindex(columns=[benchmark]).iloc[:, 0]
     days = backtest.past_days(held.challenger, panel.days)

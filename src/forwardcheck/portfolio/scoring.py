@@ -10,9 +10,10 @@ import pyarrow.parquet as pq
 
 from forwardcheck.books import alerts
 from forwardcheck.market.market import Market
+from forwardcheck.market.panel import Panel
 from forwardcheck.market.settlements import current_tickers
 from forwardcheck.market.sources.base import Listing
-from forwardcheck.portfolio.leaders import Choice
+from forwardcheck.portfolio.leaders import Choice, issues
 from forwardcheck.record.entries import Issued
 from forwardcheck.specs.schema import Spec, UniverseSpec
 from forwardcheck.store.ledger import Entry, Ledger
@@ -24,6 +25,15 @@ def needs_whole_market(spec: Spec) -> bool:
     return not spec.benchmark or any(":" in name for name in [*spec.features, *read])
 
 
+def _listing_too(market: Market, tickers: Sequence[str]) -> Market:
+    """A dataset reads only listed names. A membership of no days lists them, and changes no universe."""
+    if market.listing.membership is None:
+        return market
+    never = pd.DataFrame({"ticker": tickers, "start": market.end, "end": market.end})
+    membership = pd.concat([market.listing.membership, never], ignore_index=True)
+    return replace(market, listing=replace(market.listing, membership=membership))
+
+
 @dataclass(frozen=True)
 class Scorer:
     """The chosen forecaster and its spec's first baseline, as they stood on the market's last day."""
@@ -31,6 +41,7 @@ class Scorer:
     ledger: Ledger
     choice: Choice
     market: Market
+    panel: Panel  # of the holdings
     modules: Collection[str]
 
     @cached_property
@@ -40,11 +51,13 @@ class Scorer:
 
     def forecasts(self, tickers: Sequence[str]) -> list[pd.DataFrame]:
         """The model's rows and the rule's, by ticker. Failing the latest day's, the day before's."""
-        rows = self._stored()
+        submitted = self.choice.model not in self.choice.spec.fitted
+        rows = self._submitted() if submitted else self._stored()
         universe = set(rows["ticker"])
-        traded = self.market.panel(self.choice.spec.benchmark).tradable.loc[self.days].any()
-        if outside := sorted(set(tickers).intersection(traded.index[traded]) - universe):
-            rows = pd.concat([rows, *self._scored_anew(outside)], ignore_index=True)
+        traded = self.panel.tradable.loc[self.days].any()
+        outside = sorted(set(tickers).intersection(traded.index[traded]) - universe)
+        if outside and not submitted:
+            rows = pd.concat([rows, self._scored_anew(outside)], ignore_index=True)
         rows = rows[rows["ticker"].isin(tickers)].astype({"ticker": "str", "predicted": "str"})
         rows = rows.assign(alert=alerts(rows), in_universe=rows["ticker"].isin(universe))
         rows = rows.sort_values("date", kind="stable").drop_duplicates(["forecaster", "ticker"], keep="last")
@@ -56,7 +69,7 @@ class Scorer:
 
     @cached_property
     def _issued(self) -> list[Entry[Issued]]:
-        entries = self.ledger.find(Issued, self.choice.spec.name)
+        entries = issues(self.ledger, self.choice.spec)
         return [entry for entry in entries if entry.details.first <= self.market.days[-1].date()]
 
     @property
@@ -74,7 +87,15 @@ class Scorer:
         tickers = current_tickers(rows["ticker"].astype("str"), rows["date"], self.market.settlements)
         return rows.assign(ticker=tickers)
 
-    def _scored_anew(self, tickers: Sequence[str]) -> list[pd.DataFrame]:
+    def _submitted(self) -> pd.DataFrame:
+        """As they are judged: with the fallback's rows where none came in time."""
+        from forwardcheck.record.stacking import read_forecasts  # slow to import
+
+        rows = read_forecasts(self.ledger, self.choice.registration, self.market)
+        assert rows is not None
+        return rows[rows["date"].isin(self.days)]
+
+    def _scored_anew(self, tickers: Sequence[str]) -> pd.DataFrame:
         # Loading a model takes a second of imports, which a portfolio within the universe is spared.
         from forwardcheck.engine.dataset import POOLED, Dataset
         from forwardcheck.engine.forecasting import forecast
@@ -85,20 +106,18 @@ class Scorer:
         assert fitted is not None
         fit = read_fit(self.ledger, spec, fitted)
         fit = replace(fit, models={name: data for name, data in fit.models.items() if name in self._names})
-        if not fit.models:
-            return []
         if needs_whole_market(spec):
-            dataset = stored_dataset(self.ledger, spec, market, self.modules)
+            dataset = stored_dataset(self.ledger, spec, _listing_too(market, tickers), self.modules)
         else:
             # The benchmark stands in for the universe, of which only the holdings were read.
             spec = spec.model_copy(update={"universe": UniverseSpec()})
             member = pd.DataFrame({"ticker": [spec.benchmark], "start": pd.NaT, "end": pd.NaT})
             kept = market.bars["ticker"].isin([*tickers, spec.benchmark, *market.settlements["ticker"]])
             few = replace(market, bars=market.bars[kept], listing=Listing(member))
-            dataset = Dataset(spec, few, self.modules)
+            dataset = Dataset(spec, _listing_too(few, tickers), self.modules)
         if not dataset.panel.tickers.isin(fit.thresholds.index).all():
             # A new name keeps any thresholds of its own. The pooled ones must be the fit's.
             own = dataset.thresholds(fit.day)
             own.loc[(own == own.loc[POOLED]).all(axis=1)] = fit.thresholds.loc[POOLED].to_numpy()
             fit = replace(fit, thresholds=fit.thresholds.combine_first(own))
-        return [forecast(dataset, fit, self.days[0], self.days[-1], tickers)]
+        return forecast(dataset, fit, self.days[0], self.days[-1], tickers)

@@ -35,7 +35,9 @@ def review_day(ledger: Ledger, as_of: date | str | None) -> pd.Timestamp:
 def market_on(ledger: Ledger, day: pd.Timestamp, tickers: Collection[str] | None = None) -> Market:
     """With `tickers`, only their bars. Nothing dated after `day` is in it."""
     market = read_market(ledger, tickers)
-    tables = {name: getattr(market, name) for name in ("bars", "findings", "revisions", "settlements")}
+    tables = {
+        name: getattr(market, name) for name in ("bars", "findings", "revisions", "notes", "settlements")
+    }
     known = {name: table[table["date"] <= day] for name, table in tables.items()}
     if known["bars"].empty:
         raise InputError(f"The store has no bars up to {day:%Y-%m-%d}. Name a later day.")
