@@ -10,8 +10,7 @@ from forwardcheck.pipeline import admitting, adopting, bars, catching_up, inbox,
 from forwardcheck.pipeline.notices import failure
 from forwardcheck.pipeline.notifying import tell
 from forwardcheck.record.opening import open_ledger
-from forwardcheck.report.pages import render
-from forwardcheck.results.status import status
+from forwardcheck.report.artifacts import daily_artifact
 from forwardcheck.settings import Settings, load_settings
 from forwardcheck.tasks import step
 
@@ -30,8 +29,8 @@ publish_report = step(publishing.publish_report)
 def leave_artifact(settings: Settings) -> None:
     with suppress(StoreError):  # the run has said so
         ledger = open_ledger(settings)
-        if ledger.entries and (standing := status(ledger))["report"]:
-            create_markdown_artifact(render("summary.md", summary=standing), key="forwardcheck-summary")
+        if ledger.entries:
+            create_markdown_artifact(daily_artifact(ledger), key="forwardcheck-summary")
 
 
 def tell_crash(flow: object, flow_run: FlowRun, state: State) -> None:

@@ -31,7 +31,7 @@ def test_a_store_on_s3_holds_the_same_record(store, source, bucket):
     for location in (store, f"{bucket}/record"):
         run(location, [tiny_spec()], source, DAY)
     pd.testing.assert_frame_equal(issued(f"{bucket}/record"), issued(store))
-    assert status(ledger_at(f"{bucket}/record"))["report"].startswith(f"{bucket}/record/reports/2024-07-17")
+    assert status(ledger_at(f"{bucket}/record")).report.startswith(f"{bucket}/record/reports/2024-07-17")
 
 
 def test_one_failing_spec_stops_no_other_and_still_fails_the_run(store, source):
@@ -76,9 +76,9 @@ def test_status_is_stale_once_a_days_forecast_can_no_longer_be_live(store, sourc
     set_clock("2024-07-19T17:00-04:00")
     run(store, [tiny_spec()], source)
     set_clock("2024-07-23T09:29-04:00")
-    assert not status(ledger_at(store))["stale"]
+    assert not status(ledger_at(store)).stale
     set_clock("2024-07-23T09:31-04:00")
-    assert status(ledger_at(store))["overdue"] == ["tiny"]
+    assert status(ledger_at(store)).overdue == ["tiny"]
 
 
 def test_a_years_turn_chooses_a_new_universe_and_keeps_the_stored_ones(store, bars, tmp_path, no_reports):
@@ -155,7 +155,7 @@ def test_a_source_error_is_recorded_and_appends_no_forecast(store, tmp_path, bar
     with pytest.raises(ForwardcheckError, match="has no bars"):
         run(store, until=date(2024, 7, 22))
     assert last_forecast(store) == "2024-07-17"
-    assert "has no bars" in status(ledger_at(store))["failures"][0]
+    assert "has no bars" in status(ledger_at(store)).failures[0]
 
 
 def test_a_folder_with_someones_index_page_is_not_taken_over(tmp_path, source):

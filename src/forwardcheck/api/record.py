@@ -60,7 +60,7 @@ class Record:
         """Freshness, standings and today's alerts, as `forwardcheck status --json` gives them."""
         from forwardcheck.results.status import status
 
-        return status(self.ledger)
+        return status(self.ledger).model_dump(mode="json")
 
     def table(self, name: str, spec: str | None = None) -> "pd.DataFrame":
         """The table of that name: any of those that have a method below."""

@@ -9,7 +9,6 @@ from forwardcheck.pipeline.failures import Failure, Failures, told
 from forwardcheck.pipeline.plan import Plan
 from forwardcheck.pipeline.update import Update
 from forwardcheck.record.rules import older_rules
-from forwardcheck.results.health import Health
 from forwardcheck.results.status import latest_summary
 from forwardcheck.store.ledger import Ledger
 
@@ -50,5 +49,5 @@ def not_final_yet(plan: Plan) -> str | None:
 
 def remarks(ledger: Ledger, plan: Plan) -> list[str]:
     """A run's last lines."""
-    health = Health(**latest_summary(ledger).get("health", {}))
+    health = latest_summary(ledger).health
     return [*health.lines(), *filter(None, [older_rules(ledger), not_final_yet(plan)])]

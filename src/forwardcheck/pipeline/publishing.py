@@ -5,10 +5,10 @@ from forwardcheck.pipeline import log
 from forwardcheck.pipeline.failures import Failures, isolated
 from forwardcheck.pipeline.plan import Plan
 from forwardcheck.record.freezing import registrations
-from forwardcheck.report.daily import commit_report, draw_study
+from forwardcheck.report.daily import commit_report, draw_spec
 from forwardcheck.report.figures import Gallery
 from forwardcheck.results.committed import Results, commit_results
-from forwardcheck.results.summary import score_spec
+from forwardcheck.results.summarising import score_spec
 
 
 def publish_results(plan: Plan, market: Market, failures: Failures) -> Results:
@@ -25,13 +25,13 @@ def publish_results(plan: Plan, market: Market, failures: Failures) -> Results:
 
 def publish_report(plan: Plan, results: Results, failures: Failures) -> None:
     log.info("Drawing the report")
-    gallery, studies, undrawn = Gallery(results.market.simulated), {}, Failures()
-    for name, assessment in results.assessments.items():
+    gallery, drawn, undrawn = Gallery(results.market.simulated), {}, Failures()
+    for name in results.assessments:
         with isolated(name, undrawn):
-            studies[name] = draw_study(gallery, plan.ledger, assessment)
+            drawn[name] = draw_spec(gallery, plan.ledger, results, name)
     failures += _of_running(plan, undrawn)
     reasons = {str(failure.spec): failure.message for failure in undrawn}
-    commit_report(plan.ledger, results, gallery, studies, reasons, plan.settings.modules)
+    commit_report(plan.ledger, results, gallery, drawn, reasons, plan.settings.modules)
 
 
 def _of_running(plan: Plan, failures: Failures) -> Failures:

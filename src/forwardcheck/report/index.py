@@ -1,20 +1,31 @@
-"""The store's one changing page: it points to the latest report, and links every earlier one."""
+"""The store's one changing page: it points to the latest report, and lists every report and failure."""
 
-from forwardcheck.record.entries import Reported
+from forwardcheck.record.entries import Failed, Reported
 from forwardcheck.record.opening import is_simulated
 from forwardcheck.record.pointer import BLANK_HEAD, is_current, point
 from forwardcheck.report.pages import render
-from forwardcheck.store.ledger import Ledger
+from forwardcheck.results.status import status
+from forwardcheck.store.ledger import AnyEntry, Ledger
 
 
 def point_to_latest(ledger: Ledger) -> None:
-    if not (reports := ledger.find(Reported)[::-1]) or is_current(ledger):
-        return
-    page = render(
+    if _events(ledger) and not is_current(ledger):
+        point(ledger, index_page(ledger, len(ledger.entries) + 1, BLANK_HEAD))
+
+
+def index_page(ledger: Ledger, entry: int, head: str) -> str:
+    return render(
         "index.html",
-        reports=reports,
-        entry=len(ledger.entries) + 1,
-        head=BLANK_HEAD,
+        latest=ledger.last(Reported),
+        events=_events(ledger),
+        status=status(ledger),
+        entry=entry,
+        head=head,
         simulated=is_simulated(ledger),
     )
-    point(ledger, page)
+
+
+def _events(ledger: Ledger) -> list[AnyEntry]:
+    """The latest first."""
+    events: list[AnyEntry] = [*ledger.find(Reported), *ledger.find(Failed)]
+    return sorted(events, key=lambda event: -event.number)

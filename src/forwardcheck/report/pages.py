@@ -9,13 +9,21 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from forwardcheck.results.wording import figure, metric_name, number
+from forwardcheck.evaluation.ladder import SO_FAR_CAME_LATER
+from forwardcheck.results.health import some
+from forwardcheck.results.today import reading
+from forwardcheck.results.wording import counted, figure, metric_name, number, readable, share
 from forwardcheck.terminal import printable, printable_lines
 
 FILTERS = {
     "figure": figure,
     "number": number,
+    "share": share,
+    "some": some,
+    "reading": reading,
+    "counted": counted,
     "metric_name": metric_name,
+    "readable": readable,
     "day": lambda moment: f"{moment:%Y-%m-%d}",
     "markdown": lambda text: re.sub(r"([\\`*_\[\]<>|#!])", r"\\\1", " ".join(str(text).split())),
 }
@@ -68,9 +76,9 @@ def _environment(kind: type[Environment], autoescape: bool) -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(FILTERS)
+    environment.globals["SO_FAR_CAME_LATER"] = SO_FAR_CAME_LATER
     return environment
 
 
 _pages = _environment(Environment, autoescape=True)
-_pages.filters["forceescape"] = _pages.filters["escape"]  # macros of text templates are escaped here too
 _texts = _environment(_TextEnvironment, autoescape=False)

@@ -5,7 +5,8 @@ from functools import partial
 import pandas as pd
 from matplotlib.figure import Figure
 
-from forwardcheck.report.figures import GREY, INK, Gallery, Plot, legend_below, styles
+from forwardcheck.report.cast import cast_of
+from forwardcheck.report.figures import GREY, INK, Gallery, Plot, frame
 from forwardcheck.research.importance import PERMUTED
 from forwardcheck.research.results import Study
 from forwardcheck.research.significance import Ranking
@@ -15,7 +16,7 @@ from forwardcheck.specs.schema import Spec
 
 def study_plots(gallery: Gallery, study: Study) -> dict[str, list[Plot]]:
     spec, table, main = study.dataset.spec, study.metrics, study.runs[0]
-    metric, by_fold = metric_name(spec.study.metric), []
+    metric, by_fold = _title(spec), []
     scores = table[table["scope"].isin(list(main.assessment.scopes)) & (table["metric"] == spec.study.metric)]
     if len(scores):
         by_fold.append(gallery.draw("by-fold", f"{metric} in each fold.", partial(_by_fold, spec, scores)))
@@ -28,7 +29,7 @@ def study_plots(gallery: Gallery, study: Study) -> dict[str, list[Plot]]:
     importance = [
         gallery.draw(
             f"importance-{name}",
-            f"{name}: {metric} lost when one feature is shuffled.",
+            f"{cast_of(spec)[name].name}: {metric} lost when one feature is shuffled.",
             partial(_importance, spec, rows),
             height=0.9 + 0.19 * len(rows),
         )
@@ -38,44 +39,43 @@ def study_plots(gallery: Gallery, study: Study) -> dict[str, list[Plot]]:
 
 
 def _by_fold(spec: Spec, scores: pd.DataFrame, figure: Figure) -> None:
-    axes, style = figure.subplots(), styles(spec)
+    axes, cast = figure.subplots(), cast_of(spec)
     for name, rows in scores.groupby("subject", sort=False):
-        axes.plot(
-            rows["scope"].str.removeprefix("fold_"),
-            rows["value"],
-            marker="o",
-            ms=4,
-            label=name,
-            **style[name],
-        )
-    axes.set(xlabel="Fold", ylabel=metric_name(spec.study.metric))
-    legend_below(figure, axes, 4)
+        axes.plot(rows["scope"].str.removeprefix("fold_"), rows["value"], marker="o", ms=4, **cast[name].line)
+    axes.set(xlabel="Fold", title=_title(spec))
+    frame(figure, axes, left=0.7, bottom=0.48)
+
+
+def _title(spec: Spec) -> str:
+    """Plots have the metric's own unit, where tables may have basis points."""
+    return metric_name(spec.study.metric).removesuffix(" (bp)")
 
 
 def _critical_difference(spec: Spec, ranking: Ranking, figure: Figure) -> None:
     from scikit_posthocs import critical_difference_diagram  # slow to import
 
-    axes, style = figure.subplots(), styles(spec)
+    axes, cast = figure.subplots(), cast_of(spec)
+    names = {key: member.name for key, member in cast.items()}
     critical_difference_diagram(
-        ranking.mean_ranks,
-        ranking.nemenyi,
+        ranking.mean_ranks.rename(names),
+        ranking.nemenyi.rename(index=names, columns=names),
         ax=axes,
         label_fmt_left="{label} ({rank:.1f}) ",
         label_fmt_right=" ({rank:.1f}) {label}",
-        color_palette={name: style[name]["color"] for name in ranking.mean_ranks.index},
+        color_palette={member.name: member.colour for member in cast.values()},
         crossbar_props={"color": INK},
     )
-    axes.set_title(f"Critical difference: {ranking.overall['critical_difference']:.2f} ranks")
+    axes.set_title(f"Critical difference: {ranking.overall['critical_difference']:.2f} ranks", y=1.15)
     axes.grid(False)
     axes.margins(x=0.08)
 
 
 def _importance(spec: Spec, rows: pd.DataFrame, figure: Figure) -> None:
     axes, rows = figure.subplots(), rows.sort_values("value", kind="stable")
-    colour = styles(spec)[rows["subject"].iloc[0]]["color"]
+    colour = cast_of(spec)[rows["subject"].iloc[0]].colour
     axes.barh(rows["scope"].str.removeprefix(PERMUTED), rows["value"], color=colour)
     axes.axvline(0, color=GREY, lw=0.8)
     axes.grid(False, axis="y")
     axes.margins(y=0.01)
     axes.locator_params("x", nbins=5)
-    axes.set(xlabel=f"{metric_name(spec.study.metric)} lost")
+    axes.set(xlabel=f"{_title(spec)} lost")

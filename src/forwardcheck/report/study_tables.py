@@ -1,6 +1,7 @@
 """The tables that only a study's page has. One without rows is not shown."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from forwardcheck.report.tables import Cell, Row, Table, by_subject, cell, figures_of, forecaster_labels
 from forwardcheck.research import trials
@@ -9,7 +10,9 @@ from forwardcheck.research.results import Study
 from forwardcheck.research.runs import as_published_for
 from forwardcheck.research.sample import TRAINING
 from forwardcheck.research.significance import FIELD
-from forwardcheck.results.wording import figure, metric_name
+from forwardcheck.results.notes import note_on
+from forwardcheck.results.wording import figure, metric_name, readable
+from forwardcheck.specs.schema import Spec
 
 TOP = [
     "precision_at_50",
@@ -30,6 +33,7 @@ MCNEMAR = ["accuracy_gap", "rows_only_first_right", "rows_only_second_right", "m
 def study_tables(study: Study) -> dict[str, Table]:
     spec, ranking = study.dataset.spec, study.ranking
     shares = [f"{name}_share" for name in spec.label.classes]
+    outcomes = ["mean_outcome"] if spec.number else shares
     ablations = {trials.WITHOUT + name: f"without {name.replace('_', ' ')}" for name in spec.study.ablations}
     splits = {trials.UNPURGED: "unpurged", trials.SHUFFLED: "shuffled"}
     controls = {
@@ -45,7 +49,7 @@ def study_tables(study: Study) -> dict[str, Table]:
         "ablations": _trials(study, spec.study.ablate, ablations),
         "splits": _trials(study, spec.study.leak, splits),
         "control": _trials(study, spec.study.control, controls),
-        "groups": _of_scope(study, GROUPS, ["rows", *shares]),
+        "groups": _of_scope(study, GROUPS, ["rows", *outcomes]),
         "medians": _medians(study),
         "sample": _of_scope(study, TRAINING, ["rows", "names", *shares]),
     }
@@ -62,8 +66,14 @@ def _of_scope(
     study: Study, scope: str, shown: Sequence[str], labels: Mapping[str, Cell] | None = None
 ) -> Table:
     ours = figures_of(study.metrics, scope)
-    labels = labels or {subject: Cell(subject) for subject, _ in ours}
+    labels = labels or {subject: Cell(subject_name(study.dataset.spec, subject)) for subject, _ in ours}
     return by_subject(as_published_for(study.dataset.spec, scope), ours, labels, shown)
+
+
+def subject_name(spec: Spec, subject: str) -> str:
+    """A forecaster, or a pair of them, by readable names."""
+    names = note_on(spec).forecasters
+    return " / ".join(names[part].name if part in names else readable(part) for part in subject.split("/"))
 
 
 def _by_fold(study: Study) -> Table:
@@ -82,25 +92,23 @@ def _by_fold(study: Study) -> Table:
         published = [Cell(figure(theirs[name, s], metric) if (name, s) in theirs else "") for s in scopes]
         if any(each.text for each in published):
             rows.append(Row(Cell("published"), published, "published"))
-    first = next(iter(main.assessment.by_forecaster))
-    rows += (
-        [Row(Cell(f"Share of {spec.event}"), [cell(ours, first, "base_rate") for ours in columns])]
-        if scopes
-        else []
-    )
+    if scopes and not spec.number:
+        first = next(iter(main.assessment.by_forecaster))
+        rows.append(Row(Cell(f"Share of {spec.event}"), [cell(ours, first, "base_rate") for ours in columns]))
     spans = [f"{fold.first:%Y-%m} to {fold.last:%Y-%m}" for fold in main.folds]
     return Table(["", *spans, "Mean", "Sample sd"], rows)
 
 
 def _trials(study: Study, names: Sequence[str], titles: Mapping[str, str]) -> Table:
     """Each forecaster as specified, and below it each refit."""
-    primary = study.dataset.spec.study.metric
-    shown = list(dict.fromkeys([primary, "relative_change", "base_rate", "lift", "roc_auc", "accuracy"]))
+    spec, labels = study.dataset.spec, forecaster_labels(study.dataset.spec)
+    others = spec.number.measures if spec.number else ["base_rate", "lift", "roc_auc", "accuracy"]
+    shown = list(dict.fromkeys([spec.study.metric, "relative_change", *others]))
     rows = [
         row
         for name in names
         for scope, title in {trials.AS_SPECIFIED: "as specified", **titles}.items()
-        for row in _of_scope(study, scope, shown, {name: Cell(name, title)}).rows
+        for row in _of_scope(study, scope, shown, {name: replace(labels[name], note=title)}).rows
     ]
     return Table(["", *map(metric_name, shown)], rows)
 

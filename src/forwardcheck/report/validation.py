@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from forwardcheck.errors import InputError
+from forwardcheck.market.calendar import OBSERVED
 from forwardcheck.market.market import Market
 from forwardcheck.market.sources.base import BAR_COLUMNS
 from forwardcheck.report.data import data_section
@@ -15,8 +16,6 @@ from forwardcheck.report.figures import Gallery
 from forwardcheck.report.files import marked, write_csv
 from forwardcheck.report.output import adding, require_output_folder, write_output
 from forwardcheck.report.pages import render
-
-RUNS_SHOWN = 1000  # of each check
 
 
 def require_apart(source: str, out: Path) -> None:
@@ -48,15 +47,19 @@ def write_validation(source: str, bars: pd.DataFrame, market: Market, out: Path)
     outline = (
         f"{len(bars):,} bars of {bars['ticker'].nunique():,} tickers, {bars['date'].min():%Y-%m-%d} to "
         f"{bars['date'].max():%Y-%m-%d}. Findings: {actions['quarantine']:,} quarantined, "
-        f"{actions['note']:,} noted."
+        f"{actions['note']:,} noted. Calendar: {market.calendar.name}."
     )
-    data = data_section(Gallery(market.simulated), market, RUNS_SHOWN)
+    if market.calendar.name == OBSERVED:
+        outline += (
+            " Only absences of a week or more can be found without an exchange's calendar: "
+            "name one with --calendar."
+        )
+    data = data_section(Gallery(market.simulated), market, all_years=True)
     page = render(
         "validation.html",
         source=source,
         outline=outline,
         data=data,
-        market=market,
         simulated=market.simulated,
     )
     write_output(out, page, {"findings.csv": marked(market.findings, market.simulated)})

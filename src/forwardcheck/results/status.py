@@ -1,9 +1,5 @@
 """Where a store stands, from its ledger and latest summary alone, so that asking is quick."""
 
-import json
-from datetime import datetime
-from typing import Any
-
 from forwardcheck import clock
 from forwardcheck.record.entries import (
     Failed,
@@ -16,9 +12,33 @@ from forwardcheck.record.entries import (
     Witnessed,
 )
 from forwardcheck.record.pointer import cut_end
-from forwardcheck.store.ledger import Entry, Ledger, typed
+from forwardcheck.record.rules import older_rules
+from forwardcheck.results.health import some
+from forwardcheck.results.summary import Summary
+from forwardcheck.results.today import Today
+from forwardcheck.store.ledger import AnyEntry, Entry, Ledger, typed
 
 SUMMARY = "summary.json"
+
+
+class Status(Summary, frozen=True):
+    store: str
+    entries: int
+    head: str
+    report: str | None  # its address
+    cut: str | None  # what to do, if the ledger's end was cut off
+    stale: bool
+    overdue: list[str]  # running specs with no forecast of a day whose next open has passed
+    failures: list[str]  # since the last forecast
+    older_rules: str | None
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a person should know of the data and the store today."""
+        renames = [f"Likely renamed: {some(list(self.likely_renames))}."] if self.likely_renames else []
+        unscored = [f"Not scored: {some(list(self.unscored))}."] if self.unscored else []
+        others = filter(None, [self.stale_membership, self.older_rules])
+        return [*unscored, *self.health.lines(), *renames, *others]
 
 
 def results_entries(ledger: Ledger) -> list[Entry[Scored]]:
@@ -26,9 +46,13 @@ def results_entries(ledger: Ledger) -> list[Entry[Scored]]:
     return [typed(entry, Scored) for entry in ledger.holding(SUMMARY)]
 
 
-def latest_summary(ledger: Ledger) -> dict[str, Any]:
+def read_summary(ledger: Ledger, entry: AnyEntry) -> Summary:
+    return Summary.model_validate_json(ledger.get(entry, SUMMARY))
+
+
+def latest_summary(ledger: Ledger) -> Summary:
     entries = ledger.holding(SUMMARY)
-    return dict(json.loads(ledger.get(entries[-1], SUMMARY))) if entries else {}
+    return read_summary(ledger, entries[-1]) if entries else Summary()
 
 
 def needs_report(ledger: Ledger) -> bool:
@@ -36,24 +60,27 @@ def needs_report(ledger: Ledger) -> bool:
     return bool(news and ledger.find(Registered))
 
 
-def status(ledger: Ledger) -> dict[str, Any]:
-    """Stale: a running spec has no forecast of a day whose next open has passed."""
-    summary, report = latest_summary(ledger), ledger.last(Reported)
-    retired = {entry.spec for entry in ledger.find(Retired)}
-    running = [spec for spec in summary.get("specs", []) if spec["name"] not in retired]
-    overdue = [spec["name"] for spec in running if datetime.fromisoformat(spec["stale_after"]) < clock.now()]
+def status(ledger: Ledger) -> Status:
+    summary, report = _with_later_retirements(latest_summary(ledger), ledger), ledger.last(Reported)
+    overdue = [spec.name for spec in summary.running if spec.stale_after < clock.now()]
     progress = max((entry.number for entry in ledger.find(Issued)), default=0)
-    if today := summary.get("today"):  # a spec may have been retired since the report
-        today["specs"] = [spec for spec in today["specs"] if spec["name"] not in retired]
-        if all(spec["risk_off"] is None for spec in today["specs"]):
-            today["risk_off"] = None
-    return summary | {
-        "store": ledger.store.location,
-        "entries": len(ledger.entries),
-        "head": ledger.head,
-        "report": report and f"{ledger.store.location}/{report.key('index.html')}",
-        "cut": cut_end(ledger),
-        "stale": bool(overdue) or report is None,
-        "overdue": overdue,
-        "failures": [entry.details.message for entry in ledger.find(Failed) if entry.number > progress],
-    }
+    failures = [entry.details.message for entry in ledger.find(Failed) if entry.number > progress]
+    return Status(
+        **dict(summary),
+        store=ledger.store.location,
+        entries=len(ledger.entries),
+        head=ledger.head,
+        report=f"{ledger.store.location}/{report.key('index.html')}" if report else None,
+        cut=cut_end(ledger),
+        stale=bool(overdue) or report is None,
+        overdue=overdue,
+        failures=failures,
+        older_rules=older_rules(ledger),
+    )
+
+
+def _with_later_retirements(summary: Summary, ledger: Ledger) -> Summary:
+    retired = {entry.spec: entry.time.date() for entry in ledger.find(Retired)}
+    specs = [spec.model_copy(update={"retired": retired.get(spec.name)}) for spec in summary.specs]
+    today = Today.of([spec for spec in summary.today.specs if spec.name not in retired])
+    return summary.model_copy(update={"specs": specs, "today": today})

@@ -1,143 +1,150 @@
-"""What each running spec says of its latest day, as plain data. A spec's parts decide what is shown."""
+"""What each running spec says of its latest day. Lists stop at ten names; the exports have them all."""
 
-import json
-from collections.abc import Sequence
-from typing import Any
+import datetime
+from typing import Literal
 
-import numpy as np
-import pandas as pd
+from pydantic import BaseModel
 
-from forwardcheck.books import alerts, is_tradable, latest_targets
-from forwardcheck.evaluation.assessment import Assessment
-from forwardcheck.forecasters import is_probabilistic
-from forwardcheck.specs.book_ids import book_id
-from forwardcheck.specs.schema import ForecasterSpec
+from forwardcheck.results.fields import Number
+from forwardcheck.results.wording import number, readable
 
-SHOWN = 10  # names in each list; `export` has them all
-SEVERITY = ["severity", "severity_low", "severity_high"]
-SMALLEST_TRADE = 1e-6
+ReadsAs = Literal["probability", "score", "amount"]
 
 
-def today(specs: list[dict[str, Any]]) -> dict[str, Any]:
-    """`risk_off` is None without a switch, and when its verdict is older than the bars."""
-    specs.sort(key=lambda spec: (not spec["ticker"], not spec["alerts"]))  # the market, then its names
-    verdicts = [spec["risk_off"] for spec in specs if spec["risk_off"] is not None and not spec["behind"]]
-    return {"risk_off": any(verdicts) if verdicts else None, "specs": specs}
+class Said(BaseModel, frozen=True):
+    """Who said it."""
+
+    forecaster: str
+    baseline: bool
+    reads_as: ReadsAs
+    after_holdout: bool
+    label: str = ""
+
+    @property
+    def who(self) -> str:
+        return self.label or readable(self.forecaster)
 
 
-def reads_as(entry: ForecasterSpec) -> str:
-    """Weighting or oversampling the classes inflates a rare one's output, until it is calibrated."""
-    skewed = (entry.balanced or entry.smote) and not entry.calibration
-    return "probability" if is_probabilistic(entry) and not skewed else "score"
+class Reading(Said, frozen=True):
+    """A forecast for a spec's one ticker. Severity is the coming volatility, a year."""
+
+    value: Number
+    predicted: str | None = None
+    severity: Number = None
+    severity_low: Number = None
+    severity_high: Number = None
 
 
-def spec_today(assessment: Assessment, through: pd.Timestamp) -> dict[str, Any]:
-    spec, day = assessment.spec, assessment.forecasts["date"].max()
-    latest = {name: rows[rows["date"] == day] for name, rows in assessment.by_forecaster.items()}
-
-    names = sorted((n for n in latest if len(latest[n])), key=lambda name: spec.forecasters[name].baseline)
-    single = len(spec.universe.tickers) == 1
-    switches = [name for name in names if single and spec.forecasters[name].kind == "switch"]
-    ranked = [name for name in names if spec.gate_quantile and np.isfinite(latest[name]["gate"].iloc[0])]
-
-    def about(name: str) -> dict[str, Any]:
-        entry = spec.forecasters[name]
-        return {
-            "forecaster": name,
-            "baseline": entry.baseline,
-            "reads_as": reads_as(entry),
-            "after_holdout": entry.after_holdout,
-        }
-
-    def valued(name: str) -> pd.DataFrame:
-        chance = reads_as(spec.forecasters[name]) == "probability"
-        return latest[name].assign(value=latest[name][f"p_{spec.event}" if chance else "score"])
-
-    return {
-        "name": spec.name,
-        "date": f"{day:%Y-%m-%d}",
-        "behind": bool(day < through),
-        "ticker": spec.universe.tickers[0] if single else None,
-        "event": spec.event,
-        "horizon": spec.label.horizon,
-        "risk_off": bool(latest[switches[0]]["predicted"].iloc[0] == spec.event) if switches else None,
-        "readings": [
-            about(name) | _reading(valued(name)) for name in names if single and name not in switches
-        ],
-        "alerts": [
-            about(name) | _alerts(valued(name), assessment.by_forecaster[name], spec.event) for name in ranked
-        ],
-        "changes": [
-            about(name) | _changes(assessment.by_forecaster[name]) for name in names if spec.holds_a_class
-        ],
-        "books": _books(assessment, names),
-    }
+class Named(BaseModel, frozen=True):
+    ticker: str
+    value: Number
 
 
-def _records(rows: pd.DataFrame) -> list[dict[str, Any]]:
-    return list(json.loads(rows.head(SHOWN).to_json(orient="records", double_precision=6)))
+class Alerts(Said, frozen=True):
+    count: int
+    of: int
+    names: list[Named]
+    past_alerts: int
+    hit_rate: Number
+    base_rate: Number
 
 
-def _reading(row: pd.DataFrame) -> dict[str, Any]:
-    return _records(row.reindex(columns=["value", "predicted", *SEVERITY]))[0]
+class Extremes(Said, frozen=True):
+    """The names at the telling end of a forecast that is a number."""
+
+    what: str  # as `Largest value at risk`
+    of: int
+    names: list[Named]
 
 
-def _alerts(latest: pd.DataFrame, record: pd.DataFrame, event: str) -> dict[str, Any]:
-    raised = latest[alerts(latest)].sort_values("score", ascending=False, kind="stable")
-    resolved, happened = record["outcome"].notna(), record["outcome"] == event
-    past = alerts(record) & resolved
-    return {
-        "count": len(raised),
-        "of": len(latest),
-        "names": _records(raised[["ticker", "value"]]),
-        "past_alerts": int(past.sum()),
-        "hit_rate": float(happened[past].mean()) if past.any() else None,
-        "base_rate": float(happened[resolved].mean()) if resolved.any() else None,
-    }
+class Move(BaseModel, frozen=True):
+    ticker: str
+    was: str
+    now: str
 
 
-def _changes(record: pd.DataFrame) -> dict[str, Any]:
-    """Against the forecast day before. Moves to a riskier class come first."""
-    days = record["date"].drop_duplicates().nlargest(2)
-    now, was = (
-        record.loc[record["date"] == day, ["ticker", "predicted", "score"]] for day in days.iloc[[0, -1]]
-    )
-    both = now.merge(was, on="ticker", suffixes=("", "_before"))
-    both["step"] = both["predicted"].cat.codes - both["predicted_before"].cat.codes
-    moved = both[both["step"] != 0].sort_values(["step", "score"], ascending=False)
-    return {
-        "since": f"{days.iloc[1]:%Y-%m-%d}" if len(days) > 1 else None,
-        "count": len(moved),
-        "riskier": int((moved["step"] > 0).sum()),
-        "names": _records(
-            moved[["ticker", "predicted_before", "predicted"]].set_axis(["ticker", "was", "now"], axis=1)
-        ),
-    }
+class ClassChanges(Said, frozen=True):
+    since: datetime.date | None
+    count: int
+    riskier: int
+    names: list[Move]
 
 
-def _books(assessment: Assessment, forecasters: Sequence[str]) -> list[dict[str, Any]]:
-    spec = assessment.spec
-    targets = latest_targets(spec, assessment.panel, assessment.forecasts)
-    ids = {
-        book_id(name, each, fill): spec.forecasters[each].baseline
-        for name, book in spec.books.items()
-        for fill in book.fills
-        for each in forecasters
-    }
-    return [
-        {"book": book, "baseline": baseline} | _orders(targets[targets["book"] == book])
-        for book, baseline in ids.items()
-        if is_tradable(book)
-    ]
+class Trade(BaseModel, frozen=True):
+    """Shares of the book's value at the last close."""
+
+    ticker: str
+    held: float
+    weight: float
+    trade: float
+
+    @property
+    def direction(self) -> str:
+        if self.trade > 0:
+            return "Cover" if self.held < 0 and self.weight <= 0 else "Buy"
+        return "Short" if self.weight < 0 and self.held <= 0 else "Sell"
 
 
-def _orders(targets: pd.DataFrame) -> dict[str, Any]:
-    trades = targets[targets["trade"].abs() >= SMALLEST_TRADE].sort_values("trade", key=abs, ascending=False)
-    return {
-        "positions": int((targets["weight"] >= SMALLEST_TRADE).sum()),
-        "exposure": float(targets["weight"].sum()),
-        "buys": int((trades["trade"] > 0).sum()),
-        "sells": int((trades["trade"] < 0).sum()),
-        "traded": float(trades["trade"].abs().sum()),
-        "trades": _records(trades[["ticker", "held", "weight", "trade"]]),
-    }
+class Orders(BaseModel, frozen=True):
+    book: str
+    baseline: bool
+    positions: int
+    exposure: float
+    buys: int
+    sells: int
+    traded: float
+    trades: list[Trade]
+    label: str = ""
+
+
+class Condition(BaseModel, frozen=True):
+    who: str
+    reads_as: ReadsAs
+    least: float
+    value: Number
+
+
+class Switch(BaseModel, frozen=True):
+    """Why a switch is on or off, and its record on the days whose outcome is known."""
+
+    forecaster: str
+    cases: list[list[Condition]]  # it is risk-off when all the conditions of any case hold
+    days: int
+    warnings: int
+    events: int
+    caught: int  # the events that it warned of
+    worst_miss: datetime.date | None
+    worst_miss_outcome: str  # as `113% volatility`
+    backfilled: bool
+
+
+class SpecToday(BaseModel, frozen=True):
+    name: str
+    date: datetime.date
+    behind: bool  # the bars go on past it
+    ticker: str | None
+    event: str | None  # None where the label is a number
+    horizon: int
+    risk_off: bool | None
+    readings: list[Reading]
+    alerts: list[Alerts]
+    changes: list[ClassChanges]
+    books: list[Orders]
+    switch: Switch | None = None
+    extremes: list[Extremes] = []
+
+
+class Today(BaseModel, frozen=True):
+    risk_off: bool | None = None  # None without a switch, and when its word is older than the bars
+    specs: list[SpecToday] = []
+
+    @classmethod
+    def of(cls, specs: list[SpecToday]) -> "Today":
+        """The market comes first, then its names."""
+        said = [spec.risk_off for spec in specs if spec.risk_off is not None and not spec.behind]
+        ordered = sorted(specs, key=lambda spec: (not spec.ticker, not spec.alerts))
+        return cls(risk_off=any(said) if said else None, specs=ordered)
+
+
+def reading(value: float | None, reads_as: ReadsAs) -> str:
+    return number(value, ".3f" if reads_as == "score" else ".1%")
