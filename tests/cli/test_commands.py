@@ -57,7 +57,8 @@ def test_status_reports_and_fails_when_stale(call, small_store):
     )
     assert "is stale" in failure
     text = call("status", "--store", small_store)[0]
-    assert "52 days backfilled, none matured live" in text
+    assert "No live day, 52 backfilled" in text
+    text = call("status", "--all", "--store", small_store)[0]
     assert text.count("only live days confirm") == sum(c["after_holdout"] for c in standing["claims"]) > 0
     assert call("report", "--store", small_store)[0].strip() == standing["report"]
 

@@ -14,6 +14,7 @@ from forwardcheck.pipeline.notifying import tell
 from forwardcheck.record.entries import Reported
 from forwardcheck.redaction import redact
 from forwardcheck.settings import load_settings
+from tests.report.summaries import summary_of
 from tests.services import web_server
 from tests.support import command, ledger_at, run, tiny_spec, write_source
 
@@ -74,33 +75,37 @@ def test_the_command_tells_of_bad_input_and_hides_its_password(store, channel):
     assert PLANTED not in done.stderr + str(channel.messages)
 
 
-def test_a_changed_verdict_and_risk_off_are_told_and_nothing_else(store, channel):
+def test_a_changed_standing_and_risk_off_are_told_and_nothing_else(store, channel):
     ledger = ledger_at(store)
-    claim = {"spec": "a", "claim": "b", "text": "B wins", "after_holdout": True}
 
-    def told(day, verdict, risk_off, live="undecided", saying=""):
-        summary = {
-            "through": f"2024-07-{day}",
-            "simulated": False,
-            "claims": [claim | {"verdict": verdict, "live_verdict": live}],
-            "today": {"risk_off": risk_off, "specs": [{"name": "a", "risk_off": risk_off, "behind": False}]},
-        }
-        objects = {"summary.json": json.dumps(summary).encode()}
-        ledger.commit(Reported(through=summary["through"], code={}), folder="reports/day", objects=objects)
+    def told(day, words, risk_off, live="unclear", saying="", **more):
+        summary = summary_of(f"2024-07-{day}", words, live, risk_off, **more)
+        objects = {"summary.json": summary.model_dump_json().encode()}
+        ledger.commit(Reported(through=summary.through, code={}), folder="reports/day", objects=objects)
         tell(load_settings(), news(ledger, should_be_fresh=True))
         assert saying in str(channel.messages)
         return channel.titles()
 
-    assert told(15, "undecided", None) == []
-    assert told(16, "undecided", False) == []
-    assert told(17, "supported", False, saying="some older than its design") == ["changed verdict"]
-    assert told(17, "supported", False) == []
-    assert told(18, "supported", True) == ["risk-off"]
-    assert told(18, "supported", True) == []
+    better = "better so far"
+    assert told(12, None, None, None) == []  # as format 1 wrote it
+    assert told(15, better, None) == []
+    assert told(16, "unclear", False) == ["changed standing"]
+    saying = "went from unclear to better so far (partly backfilled): +2.0 points (+1.0 to +3.0)"
+    assert told(17, better, False, saying=saying) == ["changed standing"]
+    assert told(17, better, False) == []
+    assert told(18, better, True) == ["risk-off"]
+    assert told(18, better, True) == []
     channel.status = 500
-    assert told(19, "supported", True, live="supported") == []
+    assert told(19, better, True, live=better) == []
     channel.status = 200
-    assert told(19, "supported", True, live="supported") == ["changed verdict", "risk-off"]
+    assert told(19, better, True, live=better, saying="on live days alone") == [
+        "changed standing",
+        "risk-off",
+    ]
+
+    for_a_person = {"stale_membership": "Update the list.", "likely_renames": {"OLD": "Settle it."}}
+    assert told(22, better, False, better, **for_a_person) == ["stale list of members", "likely rename"]
+    assert told(23, better, False, better, **for_a_person) == []
 
 
 VENDOR = """

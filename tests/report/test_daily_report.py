@@ -1,41 +1,171 @@
+import html
 import io
 import re
-import shutil
+from html.parser import HTMLParser
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from forwardcheck.record.entries import Reported
-from forwardcheck.report.claims import _lead
+from forwardcheck.record.freezing import registrations
+from forwardcheck.report.artifacts import daily_artifact
+from forwardcheck.report.cast import cast_of
+from forwardcheck.report.download import download
 from forwardcheck.report.figures import Gallery
+from forwardcheck.report.pages import _pages
 from forwardcheck.report.tables import Cell, by_subject
-from forwardcheck.specs.catalog import load_spec
-from forwardcheck.specs.claims import ClaimSpec
+from forwardcheck.results.notes import note_on
+from forwardcheck.results.wording import figure, metric_name
+from forwardcheck.specs.catalog import default_specs, derived, load_spec, shipped_specs
+from tests.report.summaries import rung_of
 from tests.support import exported, ledger_at
 
 
-@pytest.fixture
-def page(small_store):
-    return small_store / ledger_at(small_store).last(Reported).key("index.html")
+class Tables(HTMLParser):
+    """Each table as rows of cells, and each cell as its text and then its small print."""
+
+    def __init__(self, page):
+        super().__init__()
+        self.found, self.cell = [], None
+        self.feed(page)
+
+    def handle_starttag(self, tag, attrs):
+        if tag == "table":
+            self.found.append([])
+        elif tag == "tr":
+            self.found[-1].append([])
+        elif tag in ("th", "td"):
+            self.cell = [""]
+            self.found[-1][-1].append(self.cell)
+        elif tag == "small" and self.cell:
+            self.cell.append("")
+
+    def handle_endtag(self, tag):
+        if tag in ("th", "td"):
+            self.cell = None
+
+    def handle_data(self, data):
+        if self.cell:
+            self.cell[-1] += data
 
 
-def test_the_page_leads_with_the_grades_and_has_every_plot_inside_it(page, small_store):
-    html = page.read_text("utf-8")
-    front = html[html.index("<body>") : html.index("<nav>")]
-    assert "Simulated market" in front and "52 days backfilled, none matured live" in front
-    assert "Probabilities worse than a constant" in front
-    assert front.count('data-label="Verdict"') == exported(small_store, "verdicts")["scope"].eq("all").sum()
-    assert (
-        html.count('src="data:image/png') == html.count("src=") == len(list(page.parent.glob("plots/*.png")))
+def view(page, name):
+    text = re.sub(r'"data:[^"]*"', '""', page.read_text("utf-8"))
+    return re.search(rf'<section class="view" id="{name}">(.*?)</section>', text, re.DOTALL)[1]
+
+
+def words(part):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", part)).split())
+
+
+@pytest.mark.parametrize("name", ["first day", "long", "shipped specs"])
+def test_a_page_holds_its_stored_plots_and_no_slip_of_the_pen(pages, name):
+    text = pages[name].read_text("utf-8")
+    inside = set(re.findall(r'src="([^"]*)"', text))
+    stored = {path.read_bytes() for path in pages[name].parent.glob("plots/*.png")}
+    assert all(uri.startswith("data:image/png") for uri in inside) and len(inside) == len(stored)
+    assert not re.search(r"https?://|<link", text)
+    body = words(text[text.index("<main>") : text.index("</main>")])
+    assert not re.findall(
+        r"\b(?:nan|inf|NaT)\b|(?<![\d,.])1 (?:live )?(?:days|alerts|claims|forecasts)", body
     )
-    assert not re.search(r"https?://|<link|\bnan\b|\bNone\b", re.sub(r'"data:[^"]*"', "", html))
-    assert page.relative_to(small_store).as_posix() in (small_store / "index.html").read_text("utf-8")
+    assert "<b>right" not in text and "<Brokers>" not in text
 
 
-def test_the_planted_defects_are_listed(small_store):
-    findings = exported(small_store, "findings").groupby("ticker")["action"].agg(set)
-    assert findings[["SIM0001", "SIM0002"]].tolist() == [{"quarantine"}, {"note"}]
+def test_a_first_day_has_no_empty_plot_and_says_that_nothing_is_known(pages):
+    assert [path.name for path in pages["first day"].parent.glob("plots/*")] == ["coverage.png"]
+    front = words(view(pages["first day"], "overview"))
+    assert front.count("No outcome is known yet") == 3 and "This is the first report" in front
+
+
+def test_forecasts_of_numbers_get_their_plots(pages):
+    drawn = {path.stem for path in pages["long"].parent.glob("plots/*")}
+    assert {"tail-risk-over-time", "tail-risk-breaches", "momentum-ic", "momentum-deciles"} <= drawn
+    assert "Highest 99% value at risk" in view(pages["long"], "overview")
+
+
+def test_every_metric_on_the_page_equals_the_export(pages, live_store, small_store):
+    for page, store in ((pages["long"], live_store), (pages["shipped specs"], small_store)):
+        metrics = exported(store, "metrics").query("scope == 'all'")
+        for name, registration in registrations(ledger_at(store)).items():
+            cells = {
+                (header[0], row[0][0]): cell[0]
+                for table in Tables(view(page, f"spec-{name}")).found
+                if any(row[0][0] == "Unresolved" for row in table)
+                for row in table[1:]
+                for header, cell in zip(table[0][1:], row[1:], strict=True)
+            }
+            cast = cast_of(registration.spec)
+            own = metrics[(metrics["spec"] == name) & metrics["subject"].isin(list(cast))]
+            assert len(own) > 5
+            for row in own.itertuples():
+                assert cells[cast[row.subject].name, metric_name(row.metric)] == figure(row.value, row.metric)
+
+
+def test_a_books_row_and_its_live_row_equal_the_export(pages, live_store):
+    metrics = exported(live_store, "metrics").query("subject == 'gate/model/next_open'")
+    values = metrics.set_index(["scope", "metric"])["value"]
+    tables = [t for t in Tables(view(pages["long"], "spec-tiny")).found if ["Sharpe"] in t[0]]
+    for scope, (header, row, *_) in zip(("all", "live"), tables, strict=False):
+        printed = {name[0]: cell[0] for name, cell in zip(header, row, strict=True)}
+        assert printed["Total return"] == f"{values[scope, 'total_return']:z.1%}"
+    assert printed["Days"] == f"{values['live', 'days']:.0f}"
+
+
+def test_the_interval_beside_a_standing_is_the_one_that_decides_it(pages, live_store):
+    verdicts = exported(live_store, "verdicts").query("scope == 'all'").set_index("claim")
+    claims = words(view(pages["long"], "claims"))
+    reviewed, daily = verdicts.loc["right"], verdicts.loc["vs_historical"]
+    assert f"({100 * reviewed.review_low:+z.1f} to {100 * reviewed.review_high:+z.1f})" in claims
+    assert f"({1e4 * daily.so_far_low:+z.2f} to {1e4 * daily.so_far_high:+z.2f})" in claims
+    assert reviewed.standing in claims and "a margin of -1.0 points. Reviewed on 2024-10-01" in claims
+    assert (verdicts["claims_in_store"] == 5).all()
+
+
+def test_backfilled_days_are_named_beside_every_standing(pages):
+    text = pages["shipped specs"].read_text("utf-8")
+    pills = re.findall(r'<span class="(pill[^"]*)">(.*?)</span>', text)
+    assert len(pills) > 28 and all("hindsight" in style and "backfilled" in said for style, said in pills)
+    assert text.count("The so-far rule was chosen after") == 1
+    assert "backfilled</span>" not in pages["long"].read_text("utf-8")
+
+
+@pytest.mark.parametrize(("backfilled", "style"), [(0, "pill better"), (1, "pill better hindsight")])
+def test_one_backfilled_day_is_enough_to_lose_plain_green(backfilled, style):
+    pill = _pages.get_template("parts.html").module.pill(rung_of(days_backfill=backfilled))
+    assert f'class="{style}"' in pill and ("partly backfilled" in pill) == bool(backfilled)
+
+
+def test_the_latest_days_findings_come_first_with_effect_and_remedy(pages):
+    data = view(pages["long"], "data")
+    _, row = Tables(data).found[0]
+    assert (row[0][0], row[1][0]) == ("2024-10-30", "SIM0007")
+    assert "Books hold the name" in row[4][0] and "Supply the bars" in row[5][0]
+    assert "Survivorship bias is unknown" in data
+
+
+def test_the_list_of_reports_and_the_artifact_say_what_changed(live_store, pages):
+    artifact = daily_artifact(ledger_at(live_store))
+    added = "Added 1 live day and 83 late days."
+    for place in (artifact, (live_store / "index.html").read_text("utf-8"), view(pages["long"], "record")):
+        assert added in place
+    assert "## Today" in artifact and "unclear" in artifact and pages["long"].parent.name in artifact
+    assert "<b>" not in artifact
+
+
+def test_every_link_of_a_downloaded_report_leads_to_a_page(live_store, tmp_path, monkeypatch):
+    monkeypatch.setattr("forwardcheck.report.download.FETCHED", 1)
+    ledger = ledger_at(live_store)
+    page = download(ledger, ledger.last(Reported), tmp_path)
+    assert page.read_bytes() == ledger.get(ledger.last(Reported), "index.html")
+    copies = {path.resolve() for path in tmp_path.rglob("*.html")}
+    linked = {
+        (p.parent / to).resolve()
+        for p in copies
+        for to in re.findall(r'href="([^#"]+)"', p.read_text("utf-8"))
+    }
+    assert linked == copies and len(copies) == 3
 
 
 def test_an_ablations_published_figure_does_not_stand_beside_the_whole_model():
@@ -46,61 +176,29 @@ def test_an_ablations_published_figure_does_not_stand_beside_the_whole_model():
 
 def test_only_simulated_plots_carry_the_mark():
     blank = [Gallery(simulated).draw("x", "", lambda figure: None).png for simulated in (False, True)]
-    assert [np.ptp(np.asarray(Image.open(io.BytesIO(png)).convert("L"))) > 0 for png in blank] == [
-        False,
-        True,
+    has_ink = [np.ptp(np.asarray(Image.open(io.BytesIO(png)).convert("L"))) > 0 for png in blank]
+    assert has_ink == [False, True]
+
+
+def test_a_forecaster_has_one_colour_in_every_study_and_shares_it_with_none():
+    for spec in shipped_specs():
+        colours = [member.colour for member in cast_of(spec).values()]
+        assert len(set(colours)) == len(colours)
+    assert len({cast_of(spec)["challenger"].colour for spec in default_specs()}) == 1
+
+
+def test_every_shipped_spec_has_a_note_that_fits_it():
+    for spec in shipped_specs():
+        note = note_on(spec)
+        assert note.question and all(each.about for each in (note.forecasters | note.books).values())
+
+
+def test_a_variant_keeps_only_the_words_that_are_still_true():
+    variant = derived(load_spec("risk-class"), "mine")
+    slower = variant.forecasters["trailing_21"].model_copy(update={"features": ("volatility_126",)})
+    note = note_on(variant.model_copy(update={"forecasters": variant.forecasters | {"trailing_21": slower}}))
+    assert [note.forecasters[f"trailing_{days}"].name for days in (21, 63)] == [
+        "Trailing 21",
+        "63-day volatility",
     ]
-
-
-@pytest.mark.parametrize(
-    ("measure", "values", "estimate", "bounds", "expected"),
-    [
-        (
-            "accuracy",
-            (0.6, 0.55),
-            0.05,
-            (0.01, 0.08),
-            ("model", "by 5.0 points (1.0 to 8.0)", "accuracy 60.0% against 55.0%", True),
-        ),
-        (
-            "brier",
-            (0.12, 0.1),
-            -0.02,
-            (-0.03, 0.01),
-            ("rule", "by 0.0200 (-0.0100 to 0.0300)", "Brier 0.1000 against 0.1200", False),
-        ),
-        (
-            "variance",
-            (0.01 / 252, 0.04 / 252),
-            0.03 / 252,
-            (np.nan,) * 2,
-            ("model", "by 10.00 points", "volatility 10.0% against 20.0%", True),
-        ),
-    ],
-)
-def test_a_lead_is_worded_from_the_leaders_side(measure, values, estimate, bounds, expected):
-    claim = ClaimSpec(text="", measure=measure, subject="model", against="rule", source_says="yes")
-    names = ["estimate", "subject_value", "against_value", "so_far_low", "so_far_high"]
-    lead = _lead(claim, dict(zip(names, [estimate, *values, *bounds], strict=True)), ["model", "rule"])
-    assert (lead["ahead"], lead["lead"], lead["values"], lead["agrees"]) == expected
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
-def test_in_a_browser_the_page_loads_nothing_and_fits_a_laptop_and_a_phone(page):
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-quic"]
-        )
-        tab, requested = browser.new_page(viewport={"width": 1440, "height": 900}), []
-        tab.on("request", lambda request: requested.append(request.url))
-        tab.goto(page.as_uri())
-        assert [url for url in requested if not url.startswith("data:")] == [page.as_uri()]
-        assert tab.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert tab.evaluate("document.querySelector('.claims').getBoundingClientRect().bottom") <= 900
-        tab.set_viewport_size({"width": 390, "height": 800})
-        tab.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
-        assert tab.evaluate("document.documentElement.scrollWidth") <= 390
-        browser.close()
+    assert not note.question and note_on(load_spec("crash-overlay")).correction

@@ -20,8 +20,9 @@ class Member:
 
     @property
     def line(self) -> dict[str, Any]:
-        """Baselines are dashed, so that they stand apart without colour too."""
-        return {"label": self.name, "color": self.colour, "linestyle": "--" if self.is_baseline else "-"}
+        """Baselines are dashed, so that they stand apart without colour too. Models are drawn on top."""
+        look = {"linestyle": "--", "zorder": 2.1} if self.is_baseline else {"zorder": 2.2}
+        return {"label": self.name, "color": self.colour, **look}
 
 
 Cast = dict[str, Member]

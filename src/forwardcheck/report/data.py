@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -94,14 +93,15 @@ def _coverage(market: Market) -> pd.DataFrame:
 
 
 def _paint(coverage: pd.DataFrame, figure: Figure) -> None:
+    coverage = coverage.loc[coverage["with_bar"].gt(0).idxmax() :]  # an index may start before its members
     served, aside = figure.subplots(2, sharex=True, height_ratios=[2, 1])
     served.plot(coverage.index, coverage["with_bar"], color=MODEL_COLOURS[0], label="With a bar", lw=1)
     if "members" in coverage:
-        # Years before the first member was served would only flatten the rest.
-        counted = coverage["members"].where(np.maximum.accumulate(coverage["with_bar"] > 0))
-        served.plot(coverage.index, counted, color=GREY, linestyle="--", label="All members", lw=1)
-    aside.plot(coverage.index, coverage["aside"], color=RED, lw=0.8)
-    served.set(title="Members" if "members" in coverage else "Names", ylim=(0, 1.08 * served.get_ylim()[1]))
+        served.plot(
+            coverage.index, coverage["members"], color=GREY, linestyle="--", label="All members", lw=1
+        )
+    aside.fill_between(coverage.index, coverage["aside"], step="mid", color=RED, lw=0.4, alpha=0.7)
+    served.set(title="Members" if "members" in coverage else "Names")
     aside.set(title="Set aside", ylim=(0, max(aside.get_ylim()[1], 1)))
     served.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     aside.yaxis.set_major_locator(MaxNLocator(2, integer=True))

@@ -48,7 +48,7 @@ class Book:
     about: str
     fill: str
     block: Block
-    exits: Table | None  # those at an assumed price, if there are any
+    has_exits: bool  # at an assumed price
 
 
 @dataclass(frozen=True)
@@ -149,13 +149,14 @@ def _book(assessment: Assessment, note: Note, name: str, plots: list[Plot], publ
         more[title] = tables.by_metric(spec, ours, labels[fill], published_scope, explained=tables.BOOK)
     by_scope = ["days", "total_return", *tables.RISKS]
     more["By grade and kind of market"] = _by_scope(assessment, labels[first], by_scope)
-    headline = tables.by_subject(spec, ours, labels[first], tables.BOOK)
-    if name == next(iter(spec.books)):
-        headline = replace(headline, terms=glossary.of_metrics(tables.BOOK))
+    has_exits = any(ours.get((key, tables.EXITS), [0])[0] for key in labels[first])
+    shown = [*tables.BOOK, tables.EXITS] if has_exits else tables.BOOK
+    explained = shown if name == next(iter(spec.books)) else []
+    headline = replace(
+        tables.by_subject(spec, ours, labels[first], shown), terms=glossary.of_metrics(explained)
+    )
     block = Block(headline, plots, more, _of_scope(assessment, "live", labels[first], by_scope))
-    exited = {key: label for key, label in labels[first].items() if ours.get((key, "assumed_exits"), [0])[0]}
-    exits = _of_scope(assessment, "all", exited, ["assumed_exits", "total_return", "stressed_total_return"])
-    return Book(note.books[name].name, note.books[name].about, tables.fill_name(first), block, exits)
+    return Book(note.books[name].name, note.books[name].about, tables.fill_name(first), block, has_exits)
 
 
 def _of_scope(

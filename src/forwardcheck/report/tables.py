@@ -18,6 +18,7 @@ CLASSES = ["accuracy", "macro_f1", "macro_precision", "macro_recall", "average_p
 BREACHES = ["breach_rate", "kupiec_p", "christoffersen_p", "basel_green", "basel_yellow", "basel_red"]
 RISKS = ["volatility", "sharpe", "max_drawdown", "beta", "exposure", "turnover"]
 BOOK = ["total_return", "summed_return", "cagr", *RISKS]
+EXITS = "assumed_exits"
 MOST_COLUMNS = 7  # of subjects side by side, which is what a printed page holds
 
 
@@ -50,7 +51,8 @@ Figures = Mapping[tuple[str, str], tuple[float, float, float]]
 
 def figures_of(metrics: pd.DataFrame, scope: str) -> Figures:
     rows = metrics[metrics["scope"] == scope]
-    return {(row.subject, row.metric): (row.value, row.low, row.high) for row in rows.itertuples()}
+    keys = zip(rows["subject"].tolist(), rows["metric"].tolist(), strict=True)
+    return dict(zip(keys, map(tuple, rows[["value", "low", "high"]].to_numpy().tolist()), strict=True))
 
 
 def forecaster_labels(spec: Spec) -> dict[str, Cell]:
@@ -131,4 +133,6 @@ def cell(ours: Figures, subject: str, metric: str) -> Cell:
     if (subject, metric) not in ours:
         return Cell(MISSING)
     value, low, high = (figure(number, metric) for number in ours[subject, metric])
+    if metric == EXITS and ours[subject, metric][0]:
+        return Cell(value, f"total {cell(ours, subject, 'stressed_total_return').text}")
     return Cell(value, "" if low in (MISSING, high) else f"{low} to {high}")

@@ -54,7 +54,8 @@ def _lead(spec: Spec, found: Warnings, cast: Cast) -> str:
     if not _is_single(spec):
         return (
             f"The worst came after {day:%Y-%m-%d}: the outcome was {spec.event} for {found.hit[day]:.0%} "
-            f"of names. {name} had warned of {caught:.0%} of those."
+            f"of names. {name} had warned of {caught:.0%} of those, "
+            f"and of {found.flagged.loc[day, key]:.0%} of all names."
         )
     words = ("said risk-on", "said risk-off") if switches else ("gave no warning", "warned")
     outcome = outcome_words(spec, found.outcome[day])
@@ -115,7 +116,7 @@ def _ticks(axes: Axes, flagged: pd.DataFrame, cast: Cast) -> None:
 
 
 def _shares(axes: Axes, flagged: pd.DataFrame, cast: Cast) -> None:
-    for key, member in reversed(cast.items()):  # the models are drawn on top
+    for key, member in cast.items():
         axes.plot(flagged.index, flagged[key], lw=0.9, **member.line)
     axes.set_title("Share of names warned of")
     percent_ticks(axes.yaxis, 3)

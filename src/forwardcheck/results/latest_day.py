@@ -72,6 +72,8 @@ class LatestDay:
         return reads_as(self.spec.forecasters[name], self.assessment.by_forecaster[name])
 
     def has_gate(self, name: str) -> bool:
+        if self.spec.number or self.spec.forecasters[name].kind == "base_rate":
+            return False
         return bool(self.spec.gate_quantile and self.rows[name]["gate"].notna().any())
 
     def _column(self, name: str) -> str:
@@ -94,7 +96,7 @@ class LatestDay:
             risk_off=self.rows[switches[0]]["predicted"].iloc[0] == spec.event if switches else None,
             switch=self._switch(switches[0]) if switches else None,
             readings=[self._reading(name) for name in names if is_single and name not in switches],
-            alerts=[self._alerts(name) for name in names if not spec.number and self.has_gate(name)],
+            alerts=[self._alerts(name) for name in names if self.has_gate(name)],
             changes=[self._changes(name) for name in names if spec.holds_a_class],
             extremes=[self._extremes(name) for name in names if self._has_extremes(name)],
             books=list(self._books(names)),
@@ -102,8 +104,7 @@ class LatestDay:
 
     def _has_extremes(self, name: str) -> bool:
         """Where there is nothing else to say of many names, the highest forecasts are shown."""
-        spec = self.spec
-        has_more_to_say = not spec.number and (self.has_gate(name) or spec.holds_a_class)
+        has_more_to_say = self.has_gate(name) or self.spec.holds_a_class
         is_constant = self.rows[name]["score"].nunique() < 2
         return not (has_more_to_say or is_constant)
 

@@ -20,17 +20,25 @@ function markStale() {
   }
 }
 
-function matches(row, word) {
-  if (row.textContent.toLowerCase().includes(word)) return true;
+const label = (row) => row.querySelector("th")?.textContent.trim();
+
+// A ticker finds its own rows: C is not every row with a c in it. In small letters it may also be a word.
+function matches(row, typed, tickers) {
+  if (tickers.has(typed)) return label(row) === typed;
+  const word = typed.toLowerCase();
+  const text = [...row.cells].map((cell) => cell.textContent.toLowerCase()).join(" ");
+  if (tickers.has(typed.toUpperCase())) return text.split(/\s+/).includes(word);
   const { first, last } = row.dataset; // a run of days also holds those between its ends
-  return /^\d{4}-\d\d(-\d\d)?$/.test(word) && first?.slice(0, word.length) <= word && word <= last;
+  const isWithin = /^\d{4}-\d\d(-\d\d)?$/.test(word) && first?.slice(0, word.length) <= word && word <= last;
+  return isWithin || text.includes(word);
 }
 
 function showRows(table) {
   const query = table.closest(".searchable")?.querySelector("input").value ?? "";
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = query.split(/\s+/).filter(Boolean);
   const rows = [...table.tBodies[0].rows];
-  const found = rows.filter((row) => words.every((word) => matches(row, word)));
+  const tickers = new Set(rows.map(label));
+  const found = rows.filter((row) => words.every((word) => matches(row, word, tickers)));
   const shown = new Set(table.classList.contains("long") ? found.slice(0, FIRST_ROWS) : found);
   for (const row of rows) row.classList.toggle("away", !shown.has(row));
   const more = table.parentElement.nextElementSibling;
