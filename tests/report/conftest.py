@@ -31,9 +31,12 @@ def live_specs():
         claims={"right": accuracy | {"margin": 0.01, "review": date(2024, 10, 1)}},
     )
     small = {"start": date(2023, 1, 3), "universe": {}, "study": {}}
-    tails = load_spec("tail-risk").content | small
+    tails = (
+        load_spec("tail-risk").content | small | {"name": "tails", "parent": "tail-risk", "reason": "Small"}
+    )
     del tails["forecasters"]["garch"], tails["claims"]["vs_garch"]
-    return [classes, Spec(**tails), Spec(**load_spec("momentum").content | small)]
+    ranks = load_spec("momentum").content | small | {"name": "ranks", "parent": "momentum", "reason": "Small"}
+    return [classes, Spec(**tails), Spec(**ranks)]
 
 
 @pytest.fixture(scope="session")

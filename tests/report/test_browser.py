@@ -75,8 +75,8 @@ def test_each_view_is_shown_alone_and_fits_three_widths(opened, name):
 def test_links_lead_to_a_place_in_another_view_and_to_the_report_before(opened, pages):
     tab = opened("long")
     assert tab.evaluate("[...document.links].every(a => !a.hash || document.getElementById(a.hash.slice(1)))")
-    tab.click("#overview a[href='#today-momentum']")
-    tab.wait_for_selector("#today-momentum")
+    tab.click("#overview a[href='#today-ranks']")
+    tab.wait_for_selector("#today-ranks")
     assert shown(tab, ".view") == ["today"]
     tab.go_back()
     tab.click("text=the report through 2024-07-02")
@@ -114,20 +114,20 @@ def test_it_turns_stale_by_the_readers_clock(opened, name, last_fresh):
 
 
 def test_names_are_searched_and_sorted(opened, live_store):
-    tab, rows = opened("long", "today"), "#today-momentum .names tbody th"
-    latest = exported(live_store, "forecasts", spec="momentum").query("date == '2024-10-30'")
+    tab, rows = opened("long", "today"), "#today-ranks .names tbody th"
+    latest = exported(live_store, "forecasts", spec="ranks").query("date == '2024-10-30'")
     ranked = latest.sort_values("score", ascending=False)["ticker"].tolist()
     assert shown(tab, rows) == ranked[:15]
-    tab.click("#today-momentum .more")
+    tab.click("#today-ranks .more")
     assert shown(tab, rows) == ranked
     for _ in range(2):
-        tab.click("#today-momentum .names thead >> text=Momentum")
+        tab.click("#today-ranks .names thead >> text=Momentum")
     assert shown(tab, rows) == ranked[::-1]
     for typed, found in {"sim0003": ["SIM0003"], "SIM0003 nothing": []}.items():
-        tab.fill("#today-momentum input", typed)
+        tab.fill("#today-ranks input", typed)
         assert shown(tab, rows) == found
-    assert shown(tab, "#today-momentum .more") == ["Nothing matches"]
-    tab.fill("#today-momentum input", "<brokers>")
+    assert shown(tab, "#today-ranks .more") == ["Nothing matches"]
+    tab.fill("#today-ranks input", "<brokers>")
     assert 0 < len(shown(tab, rows)) < len(ranked)
 
 

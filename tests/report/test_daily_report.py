@@ -81,7 +81,7 @@ def test_a_first_day_has_no_empty_plot_and_says_that_nothing_is_known(pages):
 
 def test_forecasts_of_numbers_get_their_plots(pages):
     drawn = {path.stem for path in pages["long"].parent.glob("plots/*")}
-    assert {"tail-risk-over-time", "tail-risk-breaches", "momentum-ic", "momentum-deciles"} <= drawn
+    assert {"tails-over-time", "tails-breaches", "ranks-ic", "ranks-deciles"} <= drawn
     assert "Highest 99% value at risk" in view(pages["long"], "overview")
 
 

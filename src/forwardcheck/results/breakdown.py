@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from forwardcheck.evaluation.assessment import Assessment
-from forwardcheck.evaluation.claims import daily_differences
+from forwardcheck.evaluation.claims import daily_values
 from forwardcheck.results.standings import scale_of
 
 MOST_SECTORS = 20  # the largest
@@ -28,7 +28,8 @@ def breakdown(assessment: Assessment, name: str, sectors: pd.Series) -> Breakdow
     scale = scale_of(claim, assessment.verdicts.set_index(["claim", "scope"]).loc[name, "all"])
 
     def edges(part: pd.DataFrame) -> pd.Series:
-        return scale * daily_differences(spec, claim, part, assessment.books, modules=assessment.modules)
+        values = daily_values(spec, claim, part, assessment.books, modules=assessment.modules)
+        return scale * values["difference"].dropna()
 
     if (daily := edges(rows)).empty:
         return None

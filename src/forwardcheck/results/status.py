@@ -38,7 +38,9 @@ class Status(Summary, frozen=True):
         renames = [f"Likely renamed: {some(list(self.likely_renames))}."] if self.likely_renames else []
         unscored = [f"Not scored: {some(list(self.unscored))}."] if self.unscored else []
         others = filter(None, [self.stale_membership, self.older_rules])
-        return [*unscored, *self.health.lines(), *renames, *others]
+        lines, waiting = self.health.lines(), len(self.health.waiting)
+        awaited = [" ".join(lines[:waiting])] if waiting else []  # one line, which crowds out no other
+        return [*unscored, *awaited, *lines[waiting:], *renames, *others]
 
 
 def results_entries(ledger: Ledger) -> list[Entry[Scored]]:
