@@ -68,7 +68,10 @@ def _one_row_a_day(bars: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
     [(name, key)] = keys_of(bars)
     _, first, row_to_day = np.unique(key, return_index=True, return_inverse=True)
     numbers = bars.reindex(columns=["open", "close", "adj_close", *ACTIONS, *STATED]).astype(float)
-    day = numbers.take(first) if len(first) == len(bars) else numbers.groupby(row_to_day).max()
+    if len(first) < len(bars):
+        day = numbers.groupby(row_to_day).max()
+    else:
+        day = numbers.take(first) if (np.diff(first) < 0).any() else numbers
     day = day.reset_index(drop=True).assign(name=name[first], date=bars["date"].to_numpy()[first], row=first)
     return day.assign(close=day["close"].where(day["close"] > 0)), row_to_day
 

@@ -8,6 +8,8 @@ Each day's readings come from its own row and the one before.
 import numpy as np
 import pandas as pd
 
+from forwardcheck.arrays import Integers, Mask
+
 STATED = ["previous_close", "pct_change"]  # the change is a percentage or a fraction
 AGREES = 0.002  # readings this close are the same, beyond the rounding of their prices
 SLIGHT = np.log(1.02)  # a day's own move is too noisy to decide between readings closer than this
@@ -65,6 +67,8 @@ def cross_check(day: pd.DataFrame) -> pd.DataFrame:
     taken = (proven | small_dividend) & comparable
 
     def accumulated(chosen: pd.Series) -> pd.Series:
+        if not chosen.any():
+            return pd.Series(1.0, day.index)
         return rival[chosen].reindex(day.index, fill_value=1.0).groupby(day["name"]).cumprod()
 
     return pd.DataFrame(
@@ -72,7 +76,8 @@ def cross_check(day: pd.DataFrame) -> pd.DataFrame:
             "correction": accumulated(taken),
             "shares": accumulated(taken & by_exchange & (size > NEW_SHARES)),
             "rival": rival.mask(taken, 1 / rival).reindex(day.index),
-        }
+        },
+        copy=False,
     )
 
 
@@ -101,16 +106,16 @@ def _stated_step(
     else, such as the change from the open or in another unit, says nothing.
     """
 
+    log_step = np.log(step)
+
     def news(previous_close: pd.Series, telling: pd.Series | bool, agreements: int) -> pd.Series:
         implied = last_close / previous_close.where(previous_close > 0)
-        differs = _differ(implied, 1.0, tolerance) & _differ(implied, step, tolerance)
+        distance = np.log(implied)
+        differs = (distance.abs() > tolerance) & ((distance - log_step).abs() > tolerance)
         agrees = implied.notna() & ~differs & telling
-        record = pd.DataFrame({"agreed": agrees, "differed": differs}).groupby(now["name"])
-        so_far = record.cumsum()
-        # In a name's first rows, the whole delivery shows what a column holds, as it does the decimal mark.
-        known = so_far.where(so_far["agreed"] >= agreements, record.transform("sum"), axis=0)
-        trusted = (known["agreed"] >= agreements) & (known["agreed"] >= RECORD * (known["differed"] - 1))
-        return implied.where(differs & trusted)
+        return implied.where(
+            _trusted(now["name"].to_numpy(), agrees.to_numpy(), differs.to_numpy(), agreements)
+        )
 
     stated = pd.Series(np.nan, now.index)
     if now["previous_close"].notna().any():
@@ -120,3 +125,20 @@ def _stated_step(
         for whole in (100, 1):
             stated = stated.fillna(news(now["close"] / (1 + now["pct_change"] / whole), moved, SHOWN_UNIT))
     return stated
+
+
+def _trusted(name: Integers, agrees: Mask, differs: Mask, agreements: int) -> Mask:
+    """The rows that differ, where their name's column has a good record so far."""
+    at = np.flatnonzero(differs)
+    agreeing = np.flatnonzero(agrees)
+    first, last = np.searchsorted(name, name[at]), np.searchsorted(name, name[at], "right") - 1
+
+    def count(rows: Integers, through: Integers) -> Integers:
+        return np.searchsorted(rows, through, "right") - np.searchsorted(rows, first)
+
+    # In a name's first rows, the whole delivery shows what a column holds, as it does the decimal mark.
+    through = np.where(count(agreeing, at) >= agreements, at, last)
+    agreed, other_differences = count(agreeing, through), count(at, through) - 1
+    trusted = np.zeros(len(name), bool)
+    trusted[at] = (agreed >= agreements) & (agreed >= RECORD * other_differences)
+    return trusted
