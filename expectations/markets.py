@@ -25,6 +25,7 @@ def findings_of(
         cutoff=watch and pd.Timestamp(watch.cutoff),
         settlements=market.settlements,
         since=since,
+        full_days=market.calendar.full_days(),
     )
     if market.settlements.empty:
         return findings

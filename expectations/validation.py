@@ -1,6 +1,6 @@
 """Bars in, findings out. A finding dated t rests on nothing after t."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ def validate(
     cutoff: pd.Timestamp | None = None,
     settlements: pd.DataFrame | None = None,
     since: pd.Timestamp | None = None,
+    full_days: Collection[pd.Timestamp] = (),
 ) -> pd.DataFrame:
     """The findings on stored `bars` over the sessions `days`; with `since`, those from that date on.
 
@@ -49,7 +50,11 @@ def validate(
         faults = of_days.loc[of_days["action"] == "block", "check"]
         day_fault = pd.Categorical(faults.reindex(range(len(days)), fill_value=""))
         absences = attendance.evidence(day_fault)
-        benchmarks = benchmark_evidence(history, named, measured.market_volume, day_fault)
+        # Without other names to go by, a day that lasts the usual hours should have the usual volume.
+        expected = np.where(
+            np.isnan(measured.market_volume) & days.isin(full_days), 1.0, measured.market_volume
+        )
+        benchmarks = benchmark_evidence(history, named, expected, day_fault)
         screening = Screening(history, check, day_fault, of_days, benchmarks, placed, cutoff)
         found = [
             screening.of_deliveries,

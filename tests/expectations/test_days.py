@@ -6,7 +6,7 @@ from forwardcheck.market.calendar import Calendar
 from forwardcheck.market.settlements import settle
 from forwardcheck.market.sources.base import PRICES
 from forwardcheck.market.stored import no_bars
-from tests.expectations.markets import DAYS, checked, listed, members, quiet_bars, rows, settlements
+from tests.expectations.markets import DAYS, checked, listed, members, quiet_bars, rows, scale, settlements
 
 
 def repeat(bars, tickers, day):
@@ -91,3 +91,36 @@ def test_a_day_that_lost_only_its_volume_is_set_aside_and_does_not_block():
     findings, panel = checked(bars, cutoff=DAYS[0])
     assert listed(findings)[0] == (40, "", "thin_coverage", "note")
     assert panel.tradable.iloc[40].sum() == 1
+
+
+@pytest.mark.parametrize(
+    ("market", "index", "unfinished"), [(1, 0.15, True), (0.3, 0.36, False), (2.5, 0.38, True)]
+)
+def test_an_index_bar_is_unfinished_by_its_own_past_or_by_the_other_names(market, index, unfinished):
+    bars = quiet_bars([*"ABCDEFGHIJKL", "^I"])
+    scale(bars, rows(bars, "ABCDEFGHIJKL", 59), volume=market)
+    scale(bars, rows(bars, ["^I"], 59), volume=index)
+    findings, _ = checked(bars, named=["^I"], cutoff=DAYS[0])
+    assert listed(findings) == [(59, "^I", "unfinished", "quarantine")] * unfinished
+
+
+def test_weeks_of_unfinished_volumes_do_not_become_the_usual():
+    bars = quiet_bars(["^I"], length=200)
+    scale(bars, rows(bars, ["^I"], 170, 199), volume=0.15)
+    assert not checked(bars, required=["^I"], cutoff=DAYS[0])[1].tradable.iloc[170:].any(axis=None)
+
+
+def test_the_first_good_day_after_days_in_cents_is_used():
+    bars = quiet_bars()
+    scale(bars, rows(bars, "ABCDE", 40, 44), price=100)
+    findings, panel = checked(bars, cutoff=DAYS[0])
+    assert listed(findings) == [(day, "", "wrong_unit", "block") for day in range(40, 45)]
+    assert panel.close.iloc[45].between(90, 110).all()
+
+
+@pytest.mark.parametrize("full_days", [DAYS, DAYS[:59]])
+def test_an_index_alone_may_have_a_third_of_its_volume_only_on_a_short_day(full_days):
+    bars = quiet_bars(["^I"])
+    scale(bars, rows(bars, ["^I"], 59), volume=0.36)
+    findings, _ = checked(bars, required=["^I"], cutoff=DAYS[0], full_days=full_days)
+    assert findings.empty == (DAYS[59] not in full_days)

@@ -84,3 +84,17 @@ def test_a_delisting_that_cannot_apply_is_listed():
     late_and_misspelt = settlements((90, "A", "delisting", 10), (90, "Q", "delisting", 10))
     findings, _ = checked(bars[~rows(bars, "A", 20, 99)], settlements=late_and_misspelt)
     assert listed(findings)[-2:] == [(90, ticker, "unused_settlement", "note") for ticker in "AQ"]
+
+
+@pytest.mark.parametrize(("leaves", "state"), [(None, None), (75, 75), (30, 61)])
+def test_a_member_is_the_same_company_however_long_its_suspension(leaves, state):
+    bars = quiet_bars(length=100)
+    scale(bars, rows(bars, "A", 80, 99), price=0.03, volume=3)
+    membership = members(("A", 0, leaves), *((ticker, 0, None) for ticker in "BCDE"))
+    bars = bars[~rows(bars, "A", 20, 79)]
+    findings, panel = checked(bars, membership=membership)
+    assert [day for day, _, check, _ in listed(findings) if check == "gone"] == [state] * bool(state)
+    gap = panel.close["A"].iloc[80] / panel.close["A"].iloc[19] - 1
+    assert gap == pytest.approx(0 if state else -0.97, abs=0.01)
+    later = checked(bars, membership=membership, since=DAYS[70])[0]
+    assert listed(later) == listed(findings[findings["date"] >= DAYS[70]])

@@ -90,6 +90,13 @@ class Calendar:
             return self.today(moment) - pd.Timedelta(days=1)
         return self._hours.index[self._hours.index < self.today(moment)][-1]
 
+    def full_days(self) -> pd.DatetimeIndex:
+        """Sessions that are known to last the usual hours."""
+        if self.name == OBSERVED:
+            return pd.DatetimeIndex([])
+        length = self._hours["close"] - self._hours["open"]
+        return self._hours.index[length >= length.groupby(length.index.year).transform("median")]
+
     def is_session(self, days: pd.Series) -> pd.Series:
         return days.notna() if self.name == OBSERVED else days.isin(self._hours.index)
 

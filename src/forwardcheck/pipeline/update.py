@@ -1,7 +1,7 @@
 """What a pull adds to a store's market."""
 
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import UTC, date
 from functools import cached_property
 
 import pandas as pd
@@ -90,7 +90,7 @@ class Update:
 def commit_update(ledger: Ledger, update: Update, reason: str | None = None) -> None:
     market, since = update.market, update.since
     added = {
-        "bars": update.rows.assign(seen=clock.now()),
+        "bars": update.rows.assign(seen=clock.now().astimezone(UTC)),
         "findings": market.findings if since is None else market.findings[market.findings["date"] >= since],
         "revisions": market.revisions.iloc[len(update.before.revisions) :],
         "series": update.new_series,

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import UTC, timedelta
 from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar, cast
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
@@ -171,7 +171,7 @@ class Ledger:
         entry = Unread(
             number=len(self.entries) + 1,
             previous=self.head,
-            time=max([clock.now(), *(last.time for last in self.entries[-1:])]),
+            time=max([clock.now(), *(last.time for last in self.entries[-1:])]).astimezone(UTC),
             kind=details.kind,
             spec=spec,
             details=details.model_dump(mode="json"),
