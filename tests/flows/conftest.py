@@ -1,6 +1,7 @@
 from datetime import datetime
 
 import pytest
+from prefect import Flow, Task
 
 from forwardcheck import clock
 from tests.support import simulated_bars, write_source
@@ -35,3 +36,11 @@ def source(tmp_path, bars):
 @pytest.fixture
 def store(tmp_path):
     return tmp_path / "store"
+
+
+@pytest.fixture
+def unorchestrated(monkeypatch):
+    """The flow's own functions without Prefect's bookkeeping, for tests of very many runs."""
+    for kind in (Flow, Task):
+        monkeypatch.setattr(kind, "__call__", lambda self, *args, **kwargs: self.fn(*args, **kwargs))
+    monkeypatch.setattr("forwardcheck.tasks.daily.leave_artifact", lambda settings: None)

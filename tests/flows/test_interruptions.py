@@ -16,7 +16,6 @@ import botocore.client
 import botocore.exceptions
 import pandas as pd
 import pytest
-from prefect import Flow, Task
 
 from forwardcheck.audit.verification import audit
 from forwardcheck.errors import ForwardcheckError
@@ -70,11 +69,8 @@ def assert_whole(undisturbed):
 
 
 @pytest.fixture
-def quickly(monkeypatch):
-    """The flow's own functions without Prefect's bookkeeping, and one plot drawn for all."""
-    for kind in (Flow, Task):
-        monkeypatch.setattr(kind, "__call__", lambda self, *args, **kwargs: self.fn(*args, **kwargs))
-    monkeypatch.setattr("forwardcheck.tasks.daily.create_markdown_artifact", lambda *_, **__: None)
+def quickly(monkeypatch, unorchestrated):
+    """One plot is drawn for all."""
     draw, drawn = Gallery.draw, []
 
     def once(gallery, *arguments, **options):
