@@ -10,9 +10,11 @@ import pytest
 from prefect.artifacts import Artifact
 
 from forwardcheck import clock
+from forwardcheck.audit.differences import differences
 from forwardcheck.audit.verification import audit
 from forwardcheck.cache import Cache
-from forwardcheck.errors import InputError, StoreError
+from forwardcheck.engine.fingerprint import fingerprint
+from forwardcheck.errors import ForwardcheckError, InputError, StoreError
 from forwardcheck.flows.verify import verify
 from forwardcheck.pipeline.failures import Failure, record_failures
 from forwardcheck.record.entries import Delivery, Issued
@@ -43,6 +45,7 @@ CLAIM = {"text": "The model wins", "measure": "brier", "subject": "model", "agai
 def original(prefect_server, tmp_path_factory):
     """Backfilled, then live on a day, then late for three across a refit. One bar was revised meanwhile."""
     folder, bars = tmp_path_factory.mktemp("audit"), simulated_bars(start="2021-11-01")
+    bars = bars[(bars["ticker"] != "SIM0008") | (bars["date"] != "2024-03-01")]
     (folder / "settled.csv").write_text("date,ticker,kind,value,reason\n2023-03-01,SIM0007,real,,A merger\n")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FORWARDCHECK_SETTLEMENTS", str(folder / "settled.csv"))
@@ -157,6 +160,8 @@ def test_a_cut_ledger_is_named_and_no_run_writes_over_the_evidence(store):
     for number in (last - 1, last):
         (store / entry_key(number)).unlink()
     assert audited(store).faults == [f"{entry_key(last - 1)} to {entry_key(last)} are missing."]
+    told = command("status", "--store", store)
+    assert told.returncode == 1 and "the ledger was cut" in told.stderr
     with pytest.raises(StoreError, match=f"index.html names entry {last}"):
         run(store)
 
@@ -166,6 +171,8 @@ def test_a_cut_ledger_is_named_and_no_run_writes_over_the_evidence(store):
     [
         ("metrics.parquet", lambda rows: rows.assign(value=rows["value"] * 1.01), "value moved"),
         ("verdicts.parquet", lambda rows: rows.assign(verdict="supported"), "rows came or went"),
+        ("verdicts.parquet", lambda rows: rows.assign(so_far="better"), "rows came or went"),
+        ("verdicts.parquet", lambda rows: rows.assign(estimate=-rows["estimate"]), "estimate moved"),
     ],
 )
 def test_flattering_figures_fail_even_when_every_hash_fits(store, name, change, named):
@@ -224,3 +231,53 @@ def test_the_manual_reads_a_store_with_pandas_alone(store, monkeypatch):
     for entry in ledger_at(store).entries:
         names = [*json.loads(entry.model_dump_json()), entry.kind, *entry.details]
         assert [name for name in names if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("stored", "again", "moved"), [(1e-6, -1e-6, True), (2e-4, 1e-4, True), (0.5, 0.50001, False)]
+)
+def test_a_figure_is_held_to_its_own_scale(stored, again, moved):
+    old, new = (
+        pd.DataFrame({"claim": "a", "scope": ["all"], "estimate": value}) for value in (stored, again)
+    )
+    assert bool(list(differences(old, new, ["claim", "scope"]))) == moved
+
+
+def test_findings_that_the_bars_do_not_give_are_a_fault(store):
+    faults = audited(
+        forged(store, "findings.parquet", lambda rows: rows.assign(action="quarantine", check="ours"))
+    ).faults
+    assert "the findings and the last chaining differ when rebuilt" in faults[0]
+
+
+@pytest.mark.parametrize(
+    ("target", "value", "named"),
+    [
+        ("forwardcheck.expectations.history.NOISE", 0.5, "repeated"),
+        ("forwardcheck.market.stored.PRICES", ["close"], "in chaining"),
+    ],
+)
+def test_other_validation_or_chaining_stops_every_spec(store, monkeypatch, target, value, named):
+    monkeypatch.setattr("forwardcheck.engine.fingerprint._installed", lambda: {"forwardcheck": "newer"})
+    monkeypatch.setattr(target, value)
+    with pytest.raises(ForwardcheckError, match=f"Every spec is stopped.*{named}"):
+        run(store, source=write_source(store.parent / "source", simulated_bars(start="2021-11-01")))
+    assert issued(store)["date"].max().date() == DAY
+
+
+def test_what_other_libraries_made_is_no_damage_and_says_how_to_get_them(store, monkeypatch):
+    forgery, then = forged(store, "forecasts.parquet", lambda rows: rows.assign(score=0.5)), fingerprint()
+    monkeypatch.setattr("forwardcheck.engine.fingerprint._installed", lambda: then | {"numpy": "9.0"})
+    audited(forgery).require_sound()
+    with pytest.raises(StoreError, match=f"pip install numpy=={then['numpy']}$") as raised:
+        audited(forgery, DAY).require_sound()
+    assert "backup" not in str(raised.value)
+
+
+@pytest.mark.parametrize(("old", "new"), [("2024-08-02", "2024-08-09"), ('href="reports', 'href="other')])
+def test_an_edited_index_page_is_named_and_the_next_run_mends_it(store, old, new):
+    page = (store / "index.html").read_text("utf-8")
+    (store / "index.html").write_text(page.replace(old, new), "utf-8")
+    assert audited(store).faults == ["index.html was edited. The next run writes it anew."]
+    point_to_latest(ledger_at(store))
+    assert not audited(store).faults
