@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+from prefect.artifacts import create_markdown_artifact
+
 from forwardcheck.cache import Cache
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.flows.guarded import guarded_flow
 from forwardcheck.pipeline import log
 from forwardcheck.pipeline.studying import checked_input
+from forwardcheck.report.artifacts import study_artifact
 from forwardcheck.research.plan import planned_runs, probe_folds
 from forwardcheck.research.results import Study
 from forwardcheck.tasks.cluster import as_tasks, cluster
@@ -34,5 +37,6 @@ def study(spec: str, out: str | None = None, source: str | None = None) -> Study
     if out is not None:
         log.info("Scoring the forecasts and drawing the report")
         write_study(finished, market, Path(out))
+    create_markdown_artifact(study_artifact(finished, out, market.simulated), key="forwardcheck-study")
     cache.prune()
     return finished
