@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from forwardcheck import clock
 from forwardcheck.cache import Cache
 from forwardcheck.errors import SourceError
 from forwardcheck.market.actions import apply_actions
@@ -109,7 +110,8 @@ class Pull:
         stored = self._request.stored
         dead = self._ended.exhausted() & self._long_gone
         if self._request.members and not self._vendor.keeps_delisted:
-            dead |= self._source.index.retired & self._long_gone
+            dropped_by_now = self._former < pd.Timestamp(clock.now().date()) - LONG_GONE
+            dead |= self._source.index.retired & set(self._former.index[dropped_by_now])
         named = []
         for ticker in self._named:
             if ticker.startswith("^") and not self._vendor.has_indices:
