@@ -257,6 +257,12 @@ def test_a_member_whose_symbol_stopped_is_a_likely_rename_until_that_is_settled(
     assert noted(deliver(service.source(), daily(names), settled)) == {"M001": "likely_rename"}
 
 
+def test_a_member_that_has_yet_to_join_is_no_rename(tiingo, members):
+    members(tiingo, 3, joined="2024-02-05")
+    del tiingo.bars["M000"]
+    assert tiingo.source().deliver(FIRST).notes.empty
+
+
 def test_a_stored_symbol_that_an_upgraded_list_has_renamed_is_named_with_its_successor(tiingo, members):
     members(tiingo, 1, events=[("2024-01-22", "ticker_change", "OLD", "M000")])
     notes = tiingo.source().deliver(daily(["OLD"])).notes

@@ -14,7 +14,7 @@ UNANSWERED = "unanswered"  # the source failed for this ticker; the next pull as
 LIKELY_RENAME = "likely_rename"  # a member's symbol has stopped answering
 STALE_MEMBERSHIP = "stale_membership"
 BORROWED = "borrowed"  # the ticker's bars come from a second source
-MOST_LOGGED = 10
+MOST_NAMED = 20  # tickers in a line of the log
 
 log = logging.getLogger("forwardcheck")
 
@@ -44,14 +44,16 @@ def deliver(source: Source, request: Request, settlements: pd.DataFrame) -> Deli
     ended = settlements.loc[settlements["kind"].isin(["rename", "delisting"]), "ticker"]
     answered = (notes["check"] == LIKELY_RENAME) & notes["ticker"].isin(ended)
     notes = notes[~answered].reset_index(drop=True)
-
-    about_tickers = notes[notes["ticker"] != ""]
-    for note in about_tickers.head(MOST_LOGGED).itertuples():
-        level = logging.INFO if note.check == BORROWED else logging.WARNING
-        log.log(level, "%s: %s", note.ticker, note.detail)
-    if len(about_tickers) > MOST_LOGGED:
-        log.warning("%s more such notes are among the findings", len(about_tickers) - MOST_LOGGED)
+    _log(notes[notes["ticker"] != ""])
     return replace(delivery, notes=notes)
+
+
+def _log(notes: pd.DataFrame) -> None:
+    """One line for all the tickers of which the same is said."""
+    for (check, detail), tickers in notes.groupby(["check", "detail"])["ticker"]:
+        more = f" and {len(tickers) - MOST_NAMED} more" if len(tickers) > MOST_NAMED else ""
+        level = logging.INFO if check == BORROWED else logging.WARNING
+        log.log(level, "%s%s: %s", ", ".join(tickers.head(MOST_NAMED)), more, detail)
 
 
 def notes_on(day: pd.Timestamp, check: str, details: Mapping[str, str]) -> pd.DataFrame:

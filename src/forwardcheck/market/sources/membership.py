@@ -87,6 +87,12 @@ class Index:
         latest = self.listing.membership.sort_values("end").drop_duplicates("ticker", keep="last")
         return latest.set_index("ticker")["end"]
 
+    def staying(self, since: pd.Timestamp) -> pd.Series:
+        """Today's members that had joined by `since`."""
+        spells = self.listing.membership
+        assert spells is not None
+        return spells["ticker"][spells["end"].isna() & (spells["start"] <= since)]
+
     @cached_property
     def retired(self) -> set[str]:
         """Former members' symbols that the package knows to be out of use."""

@@ -1,12 +1,14 @@
 """How far a pull has come, on standard error: a bar in a terminal, and a line now and then in a log."""
 
 import logging
+import sys
 from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from forwardcheck.market.sources.pacing import Pace
+from forwardcheck.terminal import for_drawing
 
 LINES = 20  # in a log, for a whole pull
 QUIET = 15  # seconds; a log gets no more than one line in this time
@@ -26,7 +28,7 @@ class Meter:
         self._name, self._total, self._pace = name, total, pace
         self._done = self._logged = 0
         self._began = self._logged_at = pace.now()
-        console = Console(stderr=True)
+        console = Console(file=for_drawing(sys.stderr))
         columns = TextColumn(name), BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}")
         self._bar = Progress(
             *columns,
@@ -39,7 +41,10 @@ class Meter:
 
     def __enter__(self) -> Self:
         rate = f"{self._pace.per_hour:,.0f}"
-        log.info("%s: asking for %s symbols at %s an hour, %s", self._name, self._total, rate, self._left())
+        if self._total > 1:
+            log.info(
+                "%s: asking for %s symbols at %s an hour, %s", self._name, self._total, rate, self._left()
+            )
         self._bar.start()
         return self
 

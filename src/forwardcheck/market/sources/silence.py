@@ -39,7 +39,7 @@ def lacking_index(vendor: Vendor, ticker: str) -> str:
 
 
 def _likely_renames(vendor: Vendor, index: Index, request: Request, last_bars: pd.Series) -> dict[str, str]:
-    members = last_bars[last_bars.index.isin(index.left.index[index.left.isna()])]
+    members = last_bars[last_bars.index.isin(index.staying(request.end))]
     usual = min(members.median(), request.end)
     details = {}
     for ticker, last in members[~(members > usual - STOPPED)].items():
