@@ -7,7 +7,6 @@ import pandas as pd
 
 from forwardcheck.arrays import Floats, Integers, Mask
 from forwardcheck.books import alerts
-from forwardcheck.books.performance import METRIC_TYPES
 from forwardcheck.books.ranks import top_share
 from forwardcheck.evaluation.bootstrap import Figure, day_weights, interval, pooled_mean
 from forwardcheck.evaluation.tally import Tally
@@ -15,7 +14,6 @@ from forwardcheck.forecasters import is_probabilistic
 from forwardcheck.market.panel import Grid
 from forwardcheck.specs.schema import Spec
 
-METRIC_COLUMNS = list(METRIC_TYPES)
 # A rule's 0 and 1 are not probabilities, and scoring them as such would flatter every model.
 NEED_PROBABILITIES = {"brier", "brier_skill", "brier_all_classes", "ece"}
 NEED_CLASSES = {"accuracy", "precision", "recall", "macro_precision", "macro_recall", "macro_f1"} | {
