@@ -57,3 +57,12 @@ def test_the_new_symbol_of_a_settled_rename_is_asked_for(bars, tmp_path):
     renamed = Service(bars.replace({"ticker": {"SIM0001": "NEW"}}), ["SIM0001"])
     market = pulled(renamed, "2024-04-10", market=market, settlements=tmp_path / "settled.csv")
     assert market.panel("SPY").returns["NEW"].iloc[1:].notna().all()
+
+
+@pytest.mark.parametrize("first_pull_to", ["2024-04-05", "2024-04-10"], ids=["ahead", "no bars yet"])
+def test_a_stored_closure_is_refused_once_its_day_turns_out_to_be_traded(bars, tmp_path, first_pull_to):
+    day, settings = pd.Timestamp("2024-04-08"), {"settlements": tmp_path / "settled.csv"}
+    settings["settlements"].write_text("date,ticker,kind,value,reason\n2024-04-08,,closure,,Bad for us\n")
+    market = pulled(Service(bars[bars["date"] != day], ["SIM0001"]), first_pull_to, **settings)
+    assert len(market.settlements) == 1
+    assert day in pulled(Service(bars, ["SIM0001"]), "2024-04-11", market=market, **settings).days

@@ -32,9 +32,16 @@ class SideTables:
 
     def without_false_closures(self, settlements: pd.DataFrame, bars: pd.DataFrame) -> pd.DataFrame:
         """Closing a day that was traded would take its losses out of every book."""
-        stored = self.before.settlements.query("kind == 'closure'")["date"]
-        new = settlements[(settlements["kind"] == "closure") & ~settlements["date"].isin(stored)]
-        false = [row for row, day in new["date"].items() if _traded_normally(bars, day)]
+        stored = set(self.before.settlements.query("kind == 'closure'")["date"])
+
+        def is_false(day: pd.Timestamp) -> bool:
+            # One that was stored before its day's bars came has not been held against them yet.
+            return _traded_normally(bars, day) and not (
+                day in stored and _traded_normally(self.before.bars, day)
+            )
+
+        closures = settlements[settlements["kind"] == "closure"]
+        false = [row for row, day in closures["date"].items() if is_false(day)]
         if false:
             days = ", ".join(settlements["date"][false].dt.strftime("%Y-%m-%d"))
             self._refuse(
