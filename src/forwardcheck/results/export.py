@@ -98,4 +98,4 @@ def _deliveries(ledger: Ledger) -> pd.DataFrame:
                 (entry.number, entry.time, said.source, pd.Timestamp(said.end), said.rows, " ".join(tables))
             )
     table = pd.DataFrame(rows, columns=["entry", "time", "source", "through", "bars", "tables"])
-    return table.assign(withdrawn=table["entry"].isin(void))
+    return table.astype({"through": "datetime64[us]"}).assign(withdrawn=table["entry"].isin(void))
