@@ -209,6 +209,25 @@ def test_the_daily_flow_reads_the_folder_and_a_refused_file_fails_one_run(desk, 
     assert [len(ledger_at(store).find(kind)) for kind in (Submitted, Failed)] == [2, 1]
 
 
+def test_a_growing_file_that_misses_one_deadline_loses_no_later_day(
+    desk, store, tmp_path, monkeypatch, set_clock
+):
+    monkeypatch.chdir(tmp_path)
+    Path("submissions", "desk").mkdir(parents=True)
+
+    def grown_to(day):
+        set_clock(f"2024-07-{day}T19:00-04:00")
+        pd.concat(forecasts(f"2024-07-{each}") for each in range(24, day + 1)).to_csv(
+            "submissions/desk/desk.csv"
+        )
+        run(store)
+
+    with pytest.raises(ForwardcheckError, match="rows of 2024-07-24 came after their deadline"):
+        grown_to(25)
+    grown_to(26)
+    assert [own_rows(desk, f"2024-07-{day}")["own"].sum() for day in (24, 25, 26)] == [0, 6, 6]
+
+
 def test_racing_with_the_daily_run_loses_nothing(desk, store):
     names = forecasts("2024-07-24")["ticker"]
     senders = [
@@ -294,5 +313,5 @@ def test_the_manual_takes_a_csv_from_registration_to_live_standings(store, tmp_p
     daily()
     assert "desk" in typed(reading[0])
     live = open_record().verdicts("desk").query("scope == 'live'").squeeze()
-    assert (live["claim"], live["days"], live["so_far"]) == ("forest", 4, "unclear")
+    assert (live["claim"], live["days"], live["so_far"]) == ("forest", 3, "unclear")
     assert str(live["estimate"])[:8] in typed(reading[1])

@@ -12,6 +12,7 @@ from forwardcheck.pipeline.submitting import ORIGINAL, submit
 from forwardcheck.readers.sheets import SUFFIXES, table_name
 from forwardcheck.record.entries import Submitted
 from forwardcheck.record.freezing import registrations
+from forwardcheck.results.health import some
 
 DEFAULT = Path("submissions")
 
@@ -31,12 +32,17 @@ def take_submissions(plan: Plan, failures: Failures) -> None:
         if taken.get((spec, forecaster, path.name)) == digest:
             continue
         try:
-            receipt = submit(ledger, spec, forecaster, path, plan.settings)
+            receipt = submit(ledger, spec, forecaster, path, plan.settings, unattended=True)
         except InputError as error:
             if digest not in {*told(ledger), *(each for failure in failures for each in failure.about)}:
                 failures.append(Failure(spec, str(error), (digest,)))
         else:
             log.info("%s: %s", path, " ".join(receipt.lines()))
+            missed = {f"{spec} {forecaster} {day}": str(day) for day in receipt.too_late}
+            if new := sorted(missed.keys() - told(ledger)):
+                days = some([missed[key] for key in new])
+                message = f"{path}: its rows of {days} came after their deadline. The others were taken."
+                failures.append(Failure(spec, message, tuple(new)))
 
 
 def _files(plan: Plan) -> Iterator[tuple[str, str, Path]]:

@@ -1,7 +1,7 @@
 """Takes in forecasts that were made elsewhere. A file is taken whole or not at all."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +29,8 @@ from forwardcheck.store.tables import to_parquet
 KEYS = ["date", "ticker"]
 MOST_BYTES = 200_000_000
 MOST_FAULTS = 10
+PASSED = "its deadline, the next open, has passed"
+ONCE = "a day before registration can be handed in only once"
 ORIGINAL = "original"  # the object that keeps the file as it came
 
 
@@ -43,6 +45,7 @@ class Receipt:
     unknown: list[str]  # tickers outside the spec's universe on their day
     deadline: datetime  # of the last day
     grade: str  # of the last day
+    too_late: list[date]  # days of a file in the folder whose rows were passed over
 
     def lines(self) -> list[str]:
         missing = sorted(self.missing["ticker"].unique())
@@ -55,7 +58,10 @@ class Receipt:
         ]
 
 
-def submit(ledger: Ledger, spec_name: str, forecaster: str, path: Path, settings: Settings) -> Receipt:
+def submit(
+    ledger: Ledger, spec_name: str, forecaster: str, path: Path, settings: Settings, unattended: bool = False
+) -> Receipt:
+    """If `unattended`, rows that come too late are passed over, so that one missed day costs no later one."""
     registration = _open_to(ledger, spec_name, forecaster)
     spec, calendar = judged_spec(ledger, registration.spec), Calendar(registration.spec.calendar)
     if path.is_file() and path.stat().st_size > MOST_BYTES:
@@ -69,7 +75,11 @@ def submit(ledger: Ledger, spec_name: str, forecaster: str, path: Path, settings
     earlier = _earlier(ledger, spec.name, forecaster, rows["date"])
     with naming(path):
         rows = _without_repeats(rows, earlier, calendar)
-        _refuse(pd.concat([_untimely(rows, earlier, registration, calendar), _unreadable(spec, rows)]), rows)
+        untimely = _untimely(rows, earlier, registration, calendar)
+        closed = rows.index.isin(untimely.index[untimely.isin([PASSED, ONCE])])
+        passed_over = closed & (unattended and not closed.all())
+        too_late, rows = sorted(set(rows["date"][passed_over].dt.date)), rows[~passed_over]
+        _refuse(pd.concat([untimely[untimely.index.isin(rows.index)], _unreadable(spec, rows)]), rows)
         expected = expected_names(ledger, spec, forecaster, pd.DatetimeIndex(rows["date"].unique()))
         known = cells_in(rows, expected) if len(expected) else np.ones(len(rows), bool)
         if not known.any():
@@ -93,6 +103,7 @@ def submit(ledger: Ledger, spec_name: str, forecaster: str, path: Path, settings
         unknown=sorted(rows.loc[~known, "ticker"].unique()),
         deadline=deadline.tz_convert(calendar.zone).to_pydatetime(),
         grade="backfill" if backfill else "live",
+        too_late=too_late,
     )
 
 
@@ -174,9 +185,8 @@ def _untimely(
             "that day has not been traded yet. Date a forecast by the last bar that it read": ~traded,
             "that is no trading day": ~calendar.is_session(dates),
             f"that day is not after the cutoff, {cutoff}": dates <= pd.Timestamp(cutoff),
-            "its deadline, the next open, has passed": (deadline <= now) & ~before_registration,
-            "a day before registration can be handed in only once": before_registration
-            & dates.isin(earlier["date"]),
+            PASSED: (deadline <= now) & ~before_registration,
+            ONCE: before_registration & dates.isin(earlier["date"]),
         }
     )
     return faults[faults.any(axis=1)].idxmax(axis=1)

@@ -76,7 +76,7 @@ def _lost_rows(assessment: Assessment) -> Iterator[LostRows]:
                 forecaster=name,
                 rows=int(lost.sum().sum()),
                 whole_days=list(panel.days[whole].date),
-                today=list(panel.tickers[lost.iloc[-1]]),
+                today=list(panel.tickers[lost.iloc[-1]]) if dates.max() == assessment.panel.days[-1] else [],
             )
 
 
