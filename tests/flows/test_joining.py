@@ -1,5 +1,6 @@
 """Anyone's forecasts: a spec that joins another, submissions, and series."""
 
+import os
 import re
 import shlex
 import threading
@@ -16,13 +17,16 @@ from forwardcheck.audit.verification import audit
 from forwardcheck.cli import app
 from forwardcheck.errors import ForwardcheckError, InputError, SpecError
 from forwardcheck.flows.daily import daily
+from forwardcheck.pipeline.failures import Failure, record_failures
 from forwardcheck.record.entries import Failed, Submitted
 from forwardcheck.record.freezing import registrations, retire
 from forwardcheck.record.markets import read_market
 from forwardcheck.results.assessing import assess
+from forwardcheck.results.status import needs_report
 from forwardcheck.settings import load_settings
 from forwardcheck.specs.catalog import load_spec
 from forwardcheck.specs.schema import StudySpec
+from forwardcheck.store.ledger import entry_key
 from tests.support import exported, issued, ledger_at, run, simulated_bars, tiny_spec, write_source
 
 pytestmark = pytest.mark.usefixtures("unorchestrated")
@@ -226,6 +230,52 @@ def test_a_growing_file_that_misses_one_deadline_loses_no_later_day(
         grown_to(25)
     grown_to(26)
     assert [own_rows(desk, f"2024-07-{day}")["own"].sum() for day in (24, 25, 26)] == [0, 6, 6]
+
+
+def test_no_file_in_the_folder_costs_the_day(desk, store, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("submissions", "desk").mkdir(parents=True)
+    Path("submissions", "desk", "desk.csv").write_text("date,ticker,p_crash")
+    monkeypatch.setattr("forwardcheck.pipeline.submitting.read_table", lambda *_: "\udce9".encode())
+    with pytest.raises(ForwardcheckError, match=r"desk\.csv: UnicodeEncodeError"):
+        run(store)
+    assert not own_rows(desk, "2024-07-24")["own"].any()
+
+
+def test_a_submission_cannot_be_cut_off_without_trace(desk, store):
+    record_failures(
+        ledger_at(store), [Failure(None, "A store has an index page from its first report or failure")]
+    )
+    entry = desk.submit("desk", "desk", forecasts("2024-07-24")).entry
+    for number in range(entry, len(ledger_at(store).entries) + 1):
+        (store / entry_key(number)).unlink()
+    assert "missing" in audit(load_settings(store=str(store))).faults[0]
+
+
+def test_a_misplaced_file_is_told_of_and_an_older_one_overrides_nothing(desk, store, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for place in ("desk/desk.csv", "dsek/desk.csv"):
+        (path := Path("submissions", place)).parent.mkdir(parents=True)
+        forecasts("2024-07-24", 0.1).to_csv(path)
+        os.utime(path, (0, 0))
+    desk.submit("desk", "desk", forecasts("2024-07-24", 0.25, ["SIM0005"]))
+    with pytest.raises(ForwardcheckError, match=r"dsek"):
+        run(store)
+    assert own_rows(desk, "2024-07-24")["p_crash"].sort_index().tolist() == pytest.approx([0.25, *[0.1] * 5])
+    assert not run(store)
+
+
+def test_a_spec_that_is_only_submitted_to_is_held_by_behaviour_too(desk, store, monkeypatch):
+    desk.submit("desk", "desk", forecasts("2024-07-19"))
+    monkeypatch.setattr("forwardcheck.flows.daily.needs_report", needs_report)
+    monkeypatch.setattr("forwardcheck.tasks.daily.publish_report", lambda *_: None)
+    run(store)
+    monkeypatch.setattr("forwardcheck.engine.fingerprint._installed", lambda: {"forwardcheck": "newer"})
+    monkeypatch.setattr("forwardcheck.engine.submitted._around", lambda event, fallback: fallback)
+    for _ in range(2):
+        with pytest.raises(ForwardcheckError, match=r"^desk is stopped"):
+            run(store)
+    run(store, accept_change="Other shares")
 
 
 def test_racing_with_the_daily_run_loses_nothing(desk, store):

@@ -140,10 +140,12 @@ class Record:
         """
         from forwardcheck.pipeline.submitting import submit
         from forwardcheck.pipeline.witnessing import witness_head
+        from forwardcheck.report.index import point_to_latest
 
         with as_file(forecasts, "forecasts") as path:
             receipt = self._write(lambda ledger: submit(ledger, spec, forecaster, Path(path), self.settings))
         self._write(lambda ledger: witness_head(ledger, self.settings))
+        self._write(point_to_latest)  # or the entry could be cut off without trace
         return receipt
 
     def withdraw(self, entry: int, reason: str) -> str:

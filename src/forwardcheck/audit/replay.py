@@ -35,7 +35,7 @@ SO_FAR_FIGURES = ["so_far_low", "so_far_high", "review_low", "review_high"]
 
 
 class Replay(NamedTuple):
-    refit: Fit
+    refit: Fit | None  # None for a spec that is only submitted to
     moved: list[str]
 
 
@@ -54,24 +54,30 @@ def require_same_behaviour(ledger: Ledger, spec: Spec, modules: Collection[str],
         changed=changed,
         moved=moved,
         reason=accept if moved else None,
-        fit_day=refit.day.date(),
+        fit_day=refit.day.date() if refit else day,
     )
     # The refit serves from here on: no replay has shown what the new code makes of the old models.
-    ledger.commit(details, spec=spec.name, folder=f"forecasts/{spec.name}/{day}", objects=fit_objects(refit))
+    ledger.commit(
+        details,
+        spec=spec.name,
+        folder=f"forecasts/{spec.name}/{day}",
+        objects=fit_objects(refit) if refit else {},
+    )
 
 
 def replay_latest(ledger: Ledger, spec: Spec, modules: Collection[str]) -> Replay:
     """The spec's last day, and the last results that its recorded code made."""
-    refit, moved = replay_day(ledger, spec, _last_day(ledger, spec), modules)
+    refit, moved = (
+        replay_day(ledger, spec, _last_day(ledger, spec), modules) if spec.fitted else Replay(None, [])
+    )
     # Not simply the latest results: a run that stopped the spec made those, with the new code.
     held = [entry for entry in results_entries(ledger) if entry.details.code == recorded_code(ledger, spec)]
     return Replay(refit, moved + (replay_results(ledger, held[-1], spec, modules) if held else []))
 
 
 def _last_day(ledger: Ledger, spec: Spec) -> pd.Timestamp:
-    latest = latest_issue(ledger, spec.name)
-    assert latest is not None
-    return pd.Timestamp(latest.details.last)
+    latest = latest_issue(ledger, spec.name if spec.fitted else str(spec.joins))
+    return pd.Timestamp(latest.details.last if latest else spec.cutoff)
 
 
 def issuing_entries(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> list[Entry[Issued]]:

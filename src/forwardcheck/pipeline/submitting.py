@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,13 @@ ONCE = "a day before registration can be handed in only once"
 ORIGINAL = "original"  # the object that keeps the file as it came
 
 
+class Waiting(NamedTuple):
+    """A file in the folder of submissions."""
+
+    name: str  # its path from there
+    since: float  # when it was written, in seconds since 1970
+
+
 @dataclass(frozen=True)
 class Receipt:
     """What became of a submission."""
@@ -59,9 +67,14 @@ class Receipt:
 
 
 def submit(
-    ledger: Ledger, spec_name: str, forecaster: str, path: Path, settings: Settings, unattended: bool = False
+    ledger: Ledger,
+    spec_name: str,
+    forecaster: str,
+    path: Path,
+    settings: Settings,
+    waiting: Waiting | None = None,
 ) -> Receipt:
-    """If `unattended`, rows that come too late are passed over, so that one missed day costs no later one."""
+    """Of a file `waiting` in the folder, late rows are passed over: one missed day must cost no later one."""
     registration = _open_to(ledger, spec_name, forecaster)
     spec, calendar = judged_spec(ledger, registration.spec), Calendar(registration.spec.calendar)
     if path.is_file() and path.stat().st_size > MOST_BYTES:
@@ -75,9 +88,13 @@ def submit(
     earlier = _earlier(ledger, spec.name, forecaster, rows["date"])
     with naming(path):
         rows = _without_repeats(rows, earlier, calendar)
+        if waiting:
+            rows = rows[~cells_in(rows, earlier[earlier["time"] > waiting.since])]
+            if rows.empty:
+                raise InputError("all its rows have been submitted again since it was written.")
         untimely = _untimely(rows, earlier, registration, calendar)
         closed = rows.index.isin(untimely.index[untimely.isin([PASSED, ONCE])])
-        passed_over = closed & (unattended and not closed.all())
+        passed_over = closed & (bool(waiting) and not closed.all())
         too_late, rows = sorted(set(rows["date"][passed_over].dt.date)), rows[~passed_over]
         _refuse(pd.concat([untimely[untimely.index.isin(rows.index)], _unreadable(spec, rows)]), rows)
         expected = expected_names(ledger, spec, forecaster, pd.DatetimeIndex(rows["date"].unique()))
@@ -88,7 +105,13 @@ def submit(
             )
 
     first, last = rows["date"].min().date(), rows["date"].max().date()
-    details = Submitted(forecaster=forecaster, file=path.name, first=first, last=last, rows=len(rows))
+    details = Submitted(
+        forecaster=forecaster,
+        file=waiting.name if waiting else path.name,
+        first=first,
+        last=last,
+        rows=len(rows),
+    )
     objects = {SUBMISSION: to_parquet(rows), ORIGINAL: original}
     entry = ledger.commit(details, spec=spec.name, folder=f"submissions/{spec.name}/{last}", objects=objects)
     deadline = calendar.next_open(pd.DatetimeIndex([last]))[0]
@@ -151,14 +174,14 @@ def _earlier(ledger: Ledger, spec: str, forecaster: str, dates: pd.Series) -> pd
     """What the forecaster has already submitted for those days."""
     first, last = dates.min().date(), dates.max().date()
     parts = [
-        read_stored(ledger, entry, SUBMISSION)
+        read_stored(ledger, entry, SUBMISSION).assign(time=entry.time.timestamp())
         for entry in ledger.find(Submitted, spec)
         if entry.details.forecaster == forecaster
         and entry.details.first <= last
         and first <= entry.details.last
     ]
     if not parts:
-        return pd.DataFrame({"date": dates[:0], "ticker": pd.Series(dtype="str")})
+        return pd.DataFrame({"date": dates[:0], "ticker": pd.Series(dtype="str"), "time": 0.0})
     return pd.concat(parts).drop_duplicates(KEYS, keep="last")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from forwardcheck.engine.fingerprint import fingerprint
-from forwardcheck.record.entries import Code, CodeChanged, Delivery, Issued, RulesChanged
+from forwardcheck.record.entries import Code, CodeChanged, Delivery, Issued, Registered, RulesChanged, Scored
 from forwardcheck.specs.schema import Spec
 from forwardcheck.store.ledger import Entry, Ledger
 
@@ -11,12 +11,20 @@ Changes = dict[str, tuple[str | None, str | None]]  # name -> (then, now)
 
 
 def recorded_code(ledger: Ledger, spec: Spec) -> Code | None:
-    """That of the spec's last forecasts, or of a later replay that passed or was accepted."""
+    """That of the spec's last forecasts, or of a later replay that passed or was accepted.
+
+    A spec that is only submitted to issues nothing, and is held to the code that first scored it.
+    """
     entries: list[Entry[Issued | CodeChanged]] = [
         *ledger.find(Issued, spec.name),
         *ledger.find(CodeChanged, spec.name),
     ]
-    return max(entries, key=lambda entry: entry.number).details.code if entries else None
+    if entries:
+        return max(entries, key=lambda entry: entry.number).details.code
+    registered = [entry.number for entry in ledger.find(Registered) if spec.name in entry.details.hashes]
+    if spec.fitted or not registered:
+        return None
+    return next((entry.details.code for entry in ledger.find(Scored) if entry.number > registered[0]), None)
 
 
 def market_code(ledger: Ledger) -> Code | None:
