@@ -21,7 +21,8 @@ from forwardcheck.record.entries import Delivery, Witnessed
 from forwardcheck.record.freezing import registrations
 from forwardcheck.record.markets import read_market
 from forwardcheck.record.stacking import read_forecasts
-from forwardcheck.results.checkup import gaps_of
+from forwardcheck.results.checkup import amendments_of, gaps_of
+from forwardcheck.results.health import Amendment
 from forwardcheck.results.status import results_entries
 from forwardcheck.settings import Settings
 from forwardcheck.specs.schema import Spec
@@ -41,6 +42,7 @@ class Audit:
     unconfirmed: list[str] = field(default_factory=list)  # what differs, and was made by other code
     replay_unconfirmed: str = ""
     settlements: list[dict[str, object]] = field(default_factory=list)
+    amendments: list[Amendment] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     witness: dict[str, int] = field(default_factory=dict)
     signatures_checked: bool = False
@@ -67,6 +69,7 @@ def audit(settings: Settings, replay: date | None = None) -> Audit:
     ledger = Ledger.read(store, Cache()).as_of(found.entries[-1])
     market, known, days = read_market(ledger), registrations(ledger), {}
     found.head, found.settlements = ledger.head, market.settlements.to_dict("records")
+    found.amendments = amendments_of(ledger)
     for name, registration in known.items():
         if registration.spec.hash != registration.entry.details.hashes[name]:
             found.faults.append(

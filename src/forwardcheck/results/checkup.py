@@ -37,7 +37,7 @@ def health_of(ledger: Ledger, market: Market, assessments: Mapping[str, Assessme
         idle_settlements=[
             f"{row.date:%Y-%m-%d} {row.ticker}".strip() + f": {row.detail}" for row in idle.itertuples()
         ],
-        amendments=sorted(_amendments(ledger), key=lambda each: each.day),
+        amendments=amendments_of(ledger),
         has_membership=market.listing.membership is not None,
     )
 
@@ -87,6 +87,10 @@ def _settlements_touching(assessment: Assessment, market: Market) -> int:
     return int(((scored["kind"] == "closure") | tickers.isin(own)).sum())
 
 
+def amendments_of(ledger: Ledger) -> list[Amendment]:
+    return sorted(_amendments(ledger), key=lambda each: each.day)
+
+
 def _amendments(ledger: Ledger) -> Iterator[Amendment]:
     for void in ledger.find(Withdrawn):
         what = f"The delivery of entry {void.details.entry} was withdrawn"
@@ -100,7 +104,10 @@ def _amendments(ledger: Ledger) -> Iterator[Amendment]:
     borrowed: dict[str, str] = {}
     for entry in ledger.find(Delivery):
         changed = [name for name in delivered_tables(entry) if name in LISTING_TABLES]
-        changed += ["second sources"] if entry.details.borrowed != borrowed else []
+        changed += [
+            f"source of {ticker}"
+            for ticker in sorted(dict(entry.details.borrowed.items() ^ borrowed.items()))
+        ]
         borrowed = entry.details.borrowed
         if entry.details.reason and changed:
             yield Amendment(
