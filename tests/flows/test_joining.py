@@ -182,6 +182,11 @@ def test_one_bad_row_is_named_and_nothing_is_written(desk, store, tmp_path, row,
     assert set(store.rglob("*")) == before
 
 
+def test_probabilities_that_contradict_each_other_are_refused(desk):
+    with pytest.raises(InputError, match="add up to more than 1"):
+        desk.submit("desk", "desk", forecasts("2024-07-24", 0.9).assign(p_normal=0.9))
+
+
 def test_sending_only_the_easy_rows_gains_nothing(desk, store, set_clock):
     known = exported(store, "forecasts", spec="tiny").query(
         "forecaster == 'constant' and date > '2024-07-18'"

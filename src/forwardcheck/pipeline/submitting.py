@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck import clock
-from forwardcheck.engine.submitted import submission_columns, submission_faults
+from forwardcheck.engine.submitted import ROUNDING, submission_columns, submission_faults
 from forwardcheck.errors import InputError
 from forwardcheck.market.calendar import Calendar
 from forwardcheck.market.findings import cells_in
-from forwardcheck.readers.cells import Spelling
+from forwardcheck.readers.cells import Spelling, refuse_any
 from forwardcheck.readers.tables import DATE, TICKER, Column, naming, read_table
 from forwardcheck.record.entries import Submitted
 from forwardcheck.record.expected import expected_names
@@ -163,6 +163,14 @@ def _read(path: Path, spec: Spec, forecaster: str, settings: Settings) -> pd.Dat
     if given is None:
         wanted = "; or ".join(", ".join(choice) for choice in choices)
         raise InputError(f"{path}: beside date and ticker, {forecaster} needs the columns {wanted}.")
+    chances = table.filter(regex="^p_")
+    if set(chances) - set(given):  # those that are not used must at least agree
+        with naming(path):
+            refuse_any(
+                chances.sum(axis=1) > 1 + ROUNDING,
+                chances.iloc[:, -1].astype(str),
+                "and the row's other probabilities add up to more than 1.",
+            )
     if "ticker" not in table:
         table["ticker"] = only
     return table[

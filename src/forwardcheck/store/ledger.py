@@ -149,7 +149,8 @@ class Ledger:
         if self.entries and clock.now() < self.entries[-1].time - CLOCK_SKEW:
             raise StoreError(
                 f"The clock says {clock.now():%Y-%m-%d %H:%M} UTC, before the last entry of "
-                f"{self.store.location} ({self.entries[-1].time:%Y-%m-%d %H:%M} UTC). Set the clock right."
+                f"{self.store.location} ({self.entries[-1].time:%Y-%m-%d %H:%M} UTC). Set the clock right. "
+                "If it was wrong when that entry was made, restore the store from before then."
             )
 
     def commit(
