@@ -1,8 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from arch.bootstrap import CircularBlockBootstrap
 from sklearn import metrics as reference
 
+from forwardcheck.evaluation.bootstrap import DRAWS, day_weights
 from forwardcheck.evaluation.scoring import forecast_metrics
 from tests.support import tiny_spec
 
@@ -106,3 +108,10 @@ def test_event_recall_and_precision_at_the_top_by_hand():
     values = measured(rows)["value"]
     assert (values["event_recall"], values["event_recall_in_advance"]) == (0.5, 0.25)
     assert values["precision_at_50"] == pytest.approx((3 + 1 / 2) / 50)
+
+
+@pytest.mark.parametrize(("days", "horizon"), [(84, 1), (376, 21), (401, 5)])
+def test_days_are_drawn_as_by_archs_circular_block_bootstrap(days, horizon):
+    draws = CircularBlockBootstrap(max(21, 2 * horizon), np.arange(days), seed=0).bootstrap(DRAWS)
+    expected = [np.bincount(drawn[0], minlength=days) for drawn, _ in draws]
+    assert np.array_equal(day_weights(days, horizon), expected)

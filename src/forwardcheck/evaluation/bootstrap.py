@@ -1,5 +1,6 @@
 """Resamples blocks of days. The day is the unit of evidence: names move together, and labels overlap."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,13 +24,12 @@ class Figure(NamedTuple):
 @lru_cache(maxsize=32)
 def day_weights(days: int, horizon: int) -> Floats:
     """draws x days: how often each day is drawn. No draws when there are too few days to tell."""
-    from arch.bootstrap import CircularBlockBootstrap  # takes a second, and forecasting has no use for it
-
     block = max(21, 2 * horizon)
     if days < MIN_BLOCKS * block:
         return np.empty((0, days))
-    draws = CircularBlockBootstrap(block, np.arange(days), seed=0).bootstrap(DRAWS)
-    return np.array([np.bincount(drawn[0], minlength=days) for drawn, _ in draws], float)
+    starts = np.random.default_rng(0).integers(days, size=(DRAWS, math.ceil(days / block), 1))
+    drawn = (starts + np.arange(block)).reshape(DRAWS, -1)[:, :days] % days  # a block may wrap around
+    return np.array([np.bincount(draw, minlength=days) for draw in drawn], float)
 
 
 def interval(draws: Floats) -> tuple[float, float]:
