@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -42,17 +43,21 @@ class Batch:
     quotes: Quotes
 
 
-def run_books(
-    spec: Spec, panel: Panel, forecasts: pd.DataFrame, modules: Collection[str] = ()
-) -> pd.DataFrame:
-    """One row for each book and each day after the first forecast."""
+class Books(NamedTuple):
+    daily: pd.DataFrame  # one row for each book and each day after the first forecast
+    targets: pd.DataFrame  # each tradable book's order of the last forecast day, as weights at that close
+
+
+def simulate_books(spec: Spec, panel: Panel, forecasts: pd.DataFrame, modules: Collection[str] = ()) -> Books:
     if not spec.books or (forecasts := on_panel(panel, forecasts)).empty:
-        return _table([], BOOK_TYPES)
-    signals, parts = Signals(panel, forecasts), []
+        return Books(_table([], BOOK_TYPES), _table([], TARGET_TYPES))
+    signals, parts, targets = Signals(panel, forecasts), [], []
     worst_ranks = signals.order_ranks.max(axis=1)
     for batch in _batches(spec, signals, modules):
-        daily = simulate(batch.orders, batch.quotes).daily
-        ranks = [signals.order_ranks[forecaster] for forecaster in batch.forecasters]
+        result = simulate(batch.orders, batch.quotes, weights_on=signals.last_order)
+        if is_tradable(batch.ids[0]):
+            targets.append(_targets(batch, signals, result.weights))
+        daily, ranks = result.daily, [signals.order_ranks[forecaster] for forecaster in batch.forecasters]
         parts.append(_long(batch.ids, ranks, daily))
         exposure = np.column_stack([_past_exposure(batch.orders, daily), np.ones(len(signals.days))])
         yardsticks = simulate(equal_weight(signals, exposure), batch.quotes).daily
@@ -63,29 +68,30 @@ def run_books(
         idle = dict.fromkeys(AMOUNT_TYPES, np.zeros_like(earned))
         held = {"return": earned, "gross_return": earned, "exposure": np.ones_like(earned)}
         parts.append(_long([BENCHMARK], [worst_ranks], idle | held))
-    return _table(parts, BOOK_TYPES)
+    return Books(_table(parts, BOOK_TYPES), _table(targets, TARGET_TYPES))
+
+
+def run_books(
+    spec: Spec, panel: Panel, forecasts: pd.DataFrame, modules: Collection[str] = ()
+) -> pd.DataFrame:
+    return simulate_books(spec, panel, forecasts, modules).daily
 
 
 def latest_targets(
     spec: Spec, panel: Panel, forecasts: pd.DataFrame, modules: Collection[str] = ()
 ) -> pd.DataFrame:
-    """The order that each tradable book decided on the last forecast day, as weights at that close."""
-    if not spec.books or (forecasts := on_panel(panel, forecasts)).empty:
-        return _table([], TARGET_TYPES)
-    day = forecasts["date"].max()
-    signals, parts = Signals(panel.until(day), forecasts), []
-    for batch in _batches(spec, signals, modules):
-        if not is_tradable(batch.ids[0]):
-            continue
-        held = simulate(batch.orders, batch.quotes).weights
-        on_market = ~signals.off_market[-1, 0]
-        trade = trades(batch.orders, -1, held, 1 - held.sum(axis=1), on_market, np.zeros(len(on_market)))
-        weight = held + trade
-        book, name = np.nonzero(on_market & (np.maximum(np.abs(held), np.abs(weight)) > DUST))
-        keys = {"book": np.array(batch.ids)[book], "date": day, "ticker": signals.tickers[name]}
-        amounts = {"weight": weight[book, name], "held": held[book, name], "trade": trade[book, name]}
-        parts.append(pd.DataFrame(keys | amounts))
-    return _table(parts, TARGET_TYPES)
+    return simulate_books(spec, panel, forecasts, modules).targets
+
+
+def _targets(batch: Batch, signals: Signals, held: Floats) -> pd.DataFrame:
+    day = signals.last_order
+    on_market = ~signals.off_market[day, 0]
+    trade = trades(batch.orders, day, held, 1 - held.sum(axis=1), on_market, np.zeros(len(on_market)))
+    weight = held + trade
+    book, name = np.nonzero(on_market & (np.maximum(np.abs(held), np.abs(weight)) > DUST))
+    keys = {"book": np.array(batch.ids)[book], "date": signals.days[day], "ticker": signals.tickers[name]}
+    amounts = {"weight": weight[book, name], "held": held[book, name], "trade": trade[book, name]}
+    return pd.DataFrame(keys | amounts)
 
 
 def _batches(spec: Spec, signals: Signals, modules: Collection[str]) -> Iterator[Batch]:

@@ -33,6 +33,7 @@ class Signals:
         self.panel, self.forecasts = panel, forecasts
         first, last = panel.days.get_indexer([forecasts["date"].min(), forecasts["date"].max()])
         self.days: pd.DatetimeIndex = panel.days[first : last + 2]  # to the last order's fill, if it has come
+        self.last_order = int(last - first)  # its place in `days`
         self.forecasters = pd.Index(sorted(forecasts["forecaster"].unique()))
         self.tickers: pd.Index = panel.tickers[panel.universe.loc[self.days].any()]
 

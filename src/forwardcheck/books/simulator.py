@@ -46,7 +46,7 @@ class Quotes:
 @dataclass(frozen=True)
 class Result:
     daily: dict[str, Floats]  # column -> book days x books
-    weights: Floats  # books x names, at the last close
+    weights: Floats  # books x names, at the close that was asked for
 
 
 def off_market(panel: Panel) -> pd.DataFrame:
@@ -107,11 +107,14 @@ def trades(orders: Orders, day: int, held: Floats, cash: Floats, tradable: Mask,
     return trade
 
 
-def simulate(orders: Orders, quotes: Quotes) -> Result:
-    """Every book starts as one unit of cash. Orders beyond the last book day stay unfilled."""
+def simulate(orders: Orders, quotes: Quotes, weights_on: int = 0) -> Result:
+    """Every book starts as one unit of cash. Orders beyond the last book day stay unfilled.
+
+    `weights_on` numbers a close as `orders` does.
+    """
     days, books = len(quotes.fee), orders.weight.shape[1]
     held, cash = np.zeros(orders.weight.shape[1:]), np.ones(books)
-    value = np.ones((days + 1, books))
+    value, weights = np.ones((days + 1, books)), held.copy()
     at_fill, net, gross, traded, fees, borrowing, shortfall = np.zeros((7, days, books))
     exits, exit_value, stuck, stuck_value = np.zeros((4, days, books))
     filled = np.zeros((days, *held.shape), bool)
@@ -145,6 +148,8 @@ def simulate(orders: Orders, quotes: Quotes) -> Result:
             ruined = shortfall[day] < 0
             held[ruined], cash[ruined] = 0.0, 0.0
         value[day + 1] = cash + held.sum(axis=1)
+        if day + 1 == weights_on:
+            weights = _share(held, value[day + 1, :, None])
     start, end = value[:-1], value[1:] + shortfall
     gain, cost = end - start, fees + borrowing
     daily = {
@@ -162,7 +167,7 @@ def simulate(orders: Orders, quotes: Quotes) -> Result:
         "stuck": stuck,
         "stuck_share": _share(stuck_value, end),
     }
-    return Result(daily, _share(held, value[-1, :, None]))
+    return Result(daily, weights)
 
 
 def _positions(held: Floats) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from forwardcheck.books import REGIMES, book_metrics, defence_test, market_regime, run_books
+from forwardcheck.books import REGIMES, Books, book_metrics, defence_test, market_regime, simulate_books
 from forwardcheck.books.grades import GRADES
 from forwardcheck.evaluation.bootstrap import Figure
 from forwardcheck.evaluation.scoring import coverage, forecast_metrics, metric_table
@@ -45,8 +45,16 @@ class Assessment:
         return {name: Tally.of(self.spec, rows) for name, rows in self.shared.items()}
 
     @cached_property
+    def _simulated(self) -> Books:
+        return simulate_books(self.spec, self.panel, self.forecasts, self.modules)
+
+    @property
     def books(self) -> pd.DataFrame:
-        return run_books(self.spec, self.panel, self.forecasts, self.modules)
+        return self._simulated.daily
+
+    @property
+    def targets(self) -> pd.DataFrame:
+        return self._simulated.targets
 
     @cached_property
     def metrics(self) -> pd.DataFrame:

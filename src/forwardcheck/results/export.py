@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection
 
 import pandas as pd
 
-from forwardcheck.books import latest_targets
 from forwardcheck.errors import InputError
 from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.record.entries import Delivery
@@ -36,9 +35,7 @@ SECTOR_COLUMNS = ["ticker", "sector", "instrument_type"]
 DERIVED: dict[str, Callable[[Assessment], pd.DataFrame]] = {
     "forecasts": lambda assessment: assessment.forecasts.drop(columns=INTERNAL, errors="ignore"),
     "books": lambda assessment: assessment.books,
-    "positions": lambda assessment: latest_targets(
-        assessment.spec, assessment.panel, assessment.forecasts, assessment.modules
-    ),
+    "positions": lambda assessment: assessment.targets,
 }
 
 
