@@ -47,6 +47,18 @@ def test_a_book_day_takes_the_worse_grade_of_the_order_held_and_the_order_filled
     assert list(shared_grades(books, BOOK, "gate/model/same_close")) == ["backfill"] * 2 + ["late"] * 5
 
 
+def test_submitted_backfill_keeps_its_books_from_being_live_until_the_next_month():
+    panel = make_panel({"A": [10] * 10}, start="2024-01-24")  # February begins on day 6
+    engines = make_forecasts(panel).assign(grade=["backfill"] * 2 + ["live"] * 8)
+    submitted = [engines.assign(forecaster="desk", own=True), engines.assign(forecaster="idle", own=False)]
+    spec = make_spec({"low": {"rule": "hold_class", "hold": "low", "fills": ["next_open"]}})
+    books = run_books(spec, panel, pd.concat([engines, *submitted], ignore_index=True))
+    backfilled = (books["grade"] == "backfill").groupby(books["book"]).sum()
+    hindsight = ["low/desk/next_open", "low/desk/next_open/matched"]
+    assert list(backfilled[hindsight]) == [7, 7]  # 1 February's order is filled on day 7, and held on day 8
+    assert set(backfilled.drop(hindsight)) == {3}
+
+
 def test_the_live_sharpe_ratio_is_that_of_the_live_days():
     panel, forecasts = random_market(days=40)
     forecasts["grade"] = np.where(forecasts["date"] < panel.days[20], "backfill", "live")

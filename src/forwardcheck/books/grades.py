@@ -24,6 +24,15 @@ def missed_the_open(forecasts: pd.DataFrame) -> Mask:
     return np.asarray((ranks == LATE) & dates.isin(dates[ranks == LIVE].unique()))
 
 
+def handed_in_afterwards(forecasts: pd.DataFrame) -> Mask:
+    """Submitted backfill. It may have been written after any of the live days that follow it."""
+    if "own" not in forecasts:
+        return np.zeros(len(forecasts), bool)
+    return np.asarray(
+        forecasts["own"].eq(True).fillna(False).to_numpy(bool) & (grade_ranks(forecasts) == BACKFILL)
+    )
+
+
 def book_day_grades(book: str, order_ranks: pd.Series) -> list[str]:
     """The grade of each book day, given the rank of each day's order, which is NaN where there was none.
 

@@ -57,7 +57,7 @@ def simulate_books(spec: Spec, panel: Panel, forecasts: pd.DataFrame, modules: C
         result = simulate(batch.orders, batch.quotes, weights_on=signals.last_order)
         if is_tradable(batch.ids[0]):
             targets.append(_targets(batch, signals, result.weights))
-        daily, ranks = result.daily, [signals.order_ranks[forecaster] for forecaster in batch.forecasters]
+        daily, ranks = result.daily, [signals.book_ranks[forecaster] for forecaster in batch.forecasters]
         parts.append(_long(batch.ids, ranks, daily))
         exposure = np.column_stack([_past_exposure(batch.orders, daily), np.ones(len(signals.days))])
         yardsticks = simulate(equal_weight(signals, exposure), batch.quotes).daily

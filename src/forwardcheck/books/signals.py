@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.arrays import Floats, Integers, Mask
-from forwardcheck.books.grades import grade_ranks, missed_the_open
+from forwardcheck.books.grades import BACKFILL, grade_ranks, handed_in_afterwards, missed_the_open
 from forwardcheck.books.simulator import off_market
 from forwardcheck.features import windows
 from forwardcheck.market.panel import Grid, Panel
@@ -116,3 +116,14 @@ class Signals:
         own = pd.DataFrame(worst, self.days, self.forecasters).where(worst >= 0)
         # To stand still while the others forecast is a decision of the same day.
         return own.mask(own.isna(), own.max(axis=1), axis=0)
+
+    @cached_property
+    def book_ranks(self) -> pd.DataFrame:
+        """`order_ranks`, but backfill while a book may still hold what was handed in afterwards.
+
+        If 12 March was handed in so, that is until April's first forecasts, unless they are backfill too.
+        """
+        hindsight = self.flagged(pd.Series(handed_in_afterwards(self.forecasts))).any(axis=2)
+        decided_anew = self.month_start & (self.order_ranks < BACKFILL).to_numpy()
+        is_held = last_day_of(hindsight[..., None]) > last_day_of(decided_anew[..., None])
+        return self.order_ranks.mask(is_held[..., 0], BACKFILL)
