@@ -11,7 +11,7 @@ from prefect.logging.handlers import APILogHandler
 from forwardcheck.errors import ForwardcheckError
 from forwardcheck.pipeline.notices import news
 from forwardcheck.pipeline.notifying import tell
-from forwardcheck.record.entries import Reported
+from forwardcheck.record.entries import Opened, Reported
 from forwardcheck.redaction import redact
 from forwardcheck.settings import load_settings
 from tests.report.summaries import summary_of
@@ -77,6 +77,7 @@ def test_the_command_tells_of_bad_input_and_hides_its_password(store, channel):
 
 def test_a_changed_standing_and_risk_off_are_told_and_nothing_else(store, channel):
     ledger = ledger_at(store)
+    ledger.commit(Opened(calendar="XNYS", cutoff=date(2024, 7, 1), source_kind="files"))
 
     def told(day, words, risk_off, live="unclear", saying="", **more):
         summary = summary_of(f"2024-07-{day}", words, live, risk_off, **more)

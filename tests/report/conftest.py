@@ -28,7 +28,7 @@ def live_specs():
         refit={},
         gate_quantile=0.8,
         books={"gate": {"rule": "gate"}},
-        claims={"right": accuracy | {"margin": 0.01, "review": date(2024, 10, 1)}},
+        claims={"right": accuracy | {"margin": 0.01, "review": date(2024, 10, 25)}},
     )
     small = {"start": date(2023, 1, 3), "universe": {}, "study": {}}
     tails = (

@@ -115,7 +115,7 @@ def test_it_turns_stale_by_the_readers_clock(opened, name, last_fresh):
 
 def test_names_are_searched_and_sorted(opened, live_store):
     tab, rows = opened("long", "today"), "#today-ranks .names tbody th"
-    latest = exported(live_store, "forecasts", spec="ranks").query("date == '2024-10-30'")
+    latest = exported(live_store, "forecasts", spec="ranks").query("date >= '2024-10-30'")
     ranked = latest.sort_values("score", ascending=False)["ticker"].tolist()
     assert shown(tab, rows) == ranked[:15]
     tab.click("#today-ranks .more")
@@ -133,6 +133,7 @@ def test_names_are_searched_and_sorted(opened, live_store):
 
 def test_findings_are_found_by_date_and_by_ticker(opened):
     tab = opened("long", "data")
-    for typed in ("2024-10-30", "SIM0007"):
+    # SIM0003 has been halted for weeks, and the day lies within that run.
+    for typed, found in {"2024-10-29": ["SIM0003"], "SIM0007": ["SIM0007"]}.items():
         tab.fill("#data input", typed)
-        assert shown(tab, "#data .searchable tbody th") == ["SIM0007"]
+        assert shown(tab, "#data .searchable tbody th") == found

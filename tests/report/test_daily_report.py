@@ -119,7 +119,7 @@ def test_the_interval_beside_a_standing_is_the_one_that_decides_it(pages, live_s
     reviewed, daily = verdicts.loc["right"], verdicts.loc["vs_historical"]
     assert f"({100 * reviewed.review_low:+z.1f} to {100 * reviewed.review_high:+z.1f})" in claims
     assert f"({1e4 * daily.so_far_low:+z.2f} to {1e4 * daily.so_far_high:+z.2f})" in claims
-    assert reviewed.standing in claims and "a margin of -1.0 points. Reviewed on 2024-10-01" in claims
+    assert reviewed.standing in claims and "a margin of -1.0 points. Reviewed on 2024-10-25" in claims
     assert (verdicts["claims_in_store"] == 5).all()
 
 
@@ -139,7 +139,7 @@ def test_one_backfilled_day_is_enough_to_lose_plain_green(backfilled, style):
 
 def test_the_latest_days_findings_come_first_with_effect_and_remedy(pages):
     data = view(pages["long"], "data")
-    _, row = Tables(data).found[0]
+    row = Tables(data).found[0][-1]
     assert (row[0][0], row[1][0]) == ("2024-10-30", "SIM0007")
     assert "Books hold the name" in row[4][0] and "Supply the bars" in row[5][0]
     assert "Survivorship bias is unknown" in data

@@ -222,7 +222,7 @@ def test_status_marks_a_stale_day_and_leaves_out_a_retired_spec(small_store, cop
 @pytest.mark.parametrize("specs", [4, 8, 30])
 def test_status_stays_within_25_lines_and_names_the_days_trouble(live_store, specs):
     now = status(ledger_at(live_store))
-    assert "Late, without a bar: SIM0007." in render("status.txt", summary=now)
+    assert "Late, without a bar: SIM0003, SIM0007." in render("status.txt", summary=now)
     health = Health(
         late=["LATE"],
         quarantined=[Quarantine(ticker="BAD", check="bad_tick")],

@@ -2,6 +2,9 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
+
+from markupsafe import Markup
 
 from forwardcheck import clock
 from forwardcheck.engine.fingerprint import fingerprint
@@ -24,13 +27,16 @@ from forwardcheck.results.latest_day import LatestDay
 from forwardcheck.store.ledger import Ledger
 from forwardcheck.store.tables import read_latest
 
+MOST_WORDS = 500
+FULL_DETAIL = 4
+
 
 @dataclass(frozen=True)
 class DrawnSpec:
     sections: Sections
     claim_plots: dict[str, Plot]
     names: Table | None
-    rankings: dict[str, list[int]]
+    rankings: dict[str, str]
 
 
 def draw_spec(gallery: Gallery, ledger: Ledger, results: Results, name: str) -> DrawnSpec:
@@ -55,25 +61,36 @@ def commit_report(
 ) -> None:
     known, summary = registrations(ledger), results.summary
     running = {name: each.spec for name, each in known.items() if not each.retired}
-    page = render(
-        "daily.html",
-        summary=summary,
-        simulated=summary.simulated,
-        known=known,
-        unchecked={name: changed_code(ledger, spec, modules) for name, spec in running.items()},
-        drawn=drawn,
-        undrawn=undrawn,
-        data=data_section(gallery, results.market),
-        ledger=ledger,
-        source=opening(ledger).source_kind,
-        previous=ledger.last(Reported),
-        failures=ledger.find(Failed),
-        accepted=[entry for entry in ledger.find(CodeChanged) if entry.details.reason],
-        older_rules=older_rules(ledger),
-        measure_terms=glossary.of_measures,
-        now=clock.now(),
-    )
+    previous, failures = ledger.last(Reported), ledger.find(Failed)
+    context = {
+        "summary": summary,
+        "simulated": summary.simulated,
+        "known": known,
+        "unchecked": {name: changed_code(ledger, spec, modules) for name, spec in running.items()},
+        "drawn": drawn,
+        "undrawn": undrawn,
+        "data": data_section(gallery, results.market),
+        "ledger": ledger,
+        "source": opening(ledger).source_kind,
+        "previous": previous,
+        "failures": failures,
+        "recent_failures": [each for each in failures if not previous or each.number > previous.number],
+        "accepted": [entry for entry in ledger.find(CodeChanged) if entry.details.reason],
+        "older_rules": older_rules(ledger),
+        "measure_terms": glossary.of_measures,
+        "now": clock.now(),
+    }
+    page = render("daily.html", overview=opening_view(context), **context)
     objects = {"index.html": page.encode()} | {f"plots/{plot.name}.png": plot.png for plot in gallery.plots}
     assert summary.through
     details = Reported(through=summary.through, code=fingerprint(modules), news=summary.news)
     ledger.commit(details, folder=f"reports/{details.through}", objects=objects)
+
+
+def opening_view(context: Mapping[str, Any]) -> Markup:
+    """The fullest form that keeps within MOST_WORDS. What a shorter one leaves out is in another view."""
+    for detail in reversed(range(FULL_DETAIL + 1)):
+        view = Markup(render("overview.html", detail=detail, **context))
+        if len(Markup(str(view).replace("<", " <")).striptags().split()) <= MOST_WORDS:
+            break
+    return view

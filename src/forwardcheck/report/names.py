@@ -4,10 +4,12 @@ import pandas as pd
 
 from forwardcheck.books import alerts
 from forwardcheck.report.cast import Cast
-from forwardcheck.report.tables import MOST_COLUMNS, Cell, Row, Table
+from forwardcheck.report.tables import Cell, Row, Table
 from forwardcheck.results.latest_day import LatestDay, quantity_name
 from forwardcheck.results.today import reading
 from forwardcheck.results.wording import MISSING
+
+MOST_COLUMNS = 7  # of forecasters
 
 
 def names_table(day: LatestDay, cast: Cast, sectors: pd.Series) -> Table | None:

@@ -105,14 +105,19 @@ def draw_sections(
     )
 
 
-def rankings(universes: pd.DataFrame | None, spec: Spec) -> dict[str, list[int]]:
+def rankings(universes: pd.DataFrame | None, spec: Spec) -> dict[str, str]:
     """The years that each way of ranking chose the universe in."""
     if universes is None:
         return {}
     by_cap = (universes["ranking"] == "market cap").groupby(universes["year"]).any()
     by_cap = by_cap[by_cap.index >= (spec.start or spec.history_start).year]
     ways = {"dollar volume": list(by_cap.index[~by_cap]), "market cap": list(by_cap.index[by_cap])}
-    return {way: years for way, years in ways.items() if years}
+    return {way: _span(years) for way, years in ways.items() if years}
+
+
+def _span(years: list[int]) -> str:
+    is_unbroken = len(years) > 2 and years[-1] - years[0] == len(years) - 1
+    return f"{years[0]} to {years[-1]}" if is_unbroken else ", ".join(map(str, years))
 
 
 def _fails(assessment: Assessment, note: Note, sectors: pd.Series) -> Fails | None:

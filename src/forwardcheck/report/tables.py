@@ -1,5 +1,6 @@
 """Metrics laid out for a page, with the source's figures beside ours."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -19,7 +20,7 @@ BREACHES = ["breach_rate", "kupiec_p", "christoffersen_p", "basel_green", "basel
 RISKS = ["volatility", "sharpe", "max_drawdown", "beta", "exposure", "turnover"]
 BOOK = ["total_return", "summed_return", "cagr", *RISKS]
 EXITS = "assumed_exits"
-MOST_COLUMNS = 7  # of subjects side by side, which is what a printed page holds
+MOST_COLUMNS = 10  # of subjects side by side, which is what a printed page holds
 
 
 @dataclass(frozen=True)
@@ -120,9 +121,10 @@ def by_metric(
         )
         return Cell(own.text, "; ".join(filter(None, [own.note, *published])))
 
-    tables = []
-    for start in range(0, len(subjects), MOST_COLUMNS):
-        part = subjects[start : start + MOST_COLUMNS]
+    tables, parts = [], math.ceil(len(subjects) / MOST_COLUMNS)
+    width = math.ceil(len(subjects) / parts) if parts else 1
+    for start in range(0, len(subjects), width):
+        part = subjects[start : start + width]
         rows = [Row(Cell(metric_name(m)), [beside(subject, m) for subject in part]) for m in metrics]
         terms = {} if start else glossary.of_metrics(m for m in metrics if m not in explained)
         tables.append(Table(["", *(labels[subject] for subject in part)], rows, terms))

@@ -84,6 +84,10 @@ class Summary(BaseModel, frozen=True):
         return Counter(claim.standing.side for claim in self.claims if claim.standing)
 
     @property
+    def on_cards(self) -> list[Claim]:
+        return [claim for spec in self.running for claim in self.claims_of(spec) if claim.claim in spec.front]
+
+    @property
     def decided(self) -> list[Claim]:
         """Those of running specs that are better or worse, but for the one that leads each card."""
         others = [claim for spec in self.running for claim in self.claims_of(spec)[1:]]
