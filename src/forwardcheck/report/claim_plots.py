@@ -1,5 +1,6 @@
 """A claim's edge as it stood on each day, with the interval that decides its standing."""
 
+from datetime import date
 from functools import partial
 
 import numpy as np
@@ -26,13 +27,13 @@ def claim_plots(
         if now and now.edge is not None and len(path) >= FEWEST_DAYS:
             subject = assessment.spec.claims[claim.claim].subject
             member = cast.get(subject.split("/")[1] if "/" in subject else subject)
-            paint = partial(_edge, path, now, member.colour if member else MODEL_COLOURS[0])
+            paint = partial(_edge, path, now, claim.review, member.colour if member else MODEL_COLOURS[0])
             caption = f"The edge over time, now {now.interval}"
             plots[claim.claim] = gallery.draw(f"{prefix}-claim-{claim.claim}", caption, paint, False, **SIZE)
     return plots
 
 
-def _edge(path: pd.DataFrame, now: Rung, colour: str, figure: Figure) -> None:
+def _edge(path: pd.DataFrame, now: Rung, review: date | None, colour: str, figure: Figure) -> None:
     bounds = ["low", "high"] if now.question == "long_run" else ["so_far_low", "so_far_high"]
     shown = path[["estimate", *bounds]].replace([np.inf, -np.inf], np.nan) * now.scale * now.unit.scale
     edge, low, high = shown.to_numpy().T
@@ -40,9 +41,7 @@ def _edge(path: pd.DataFrame, now: Rung, colour: str, figure: Figure) -> None:
     axes.plot(path["date"], edge, color=colour, lw=1.6)
     decided = [value * now.unit.scale for value in (now.low, now.high) if value is not None]
     if now.question == "review":  # one look, on its day
-        axes.vlines(
-            path["date"].iloc[-1], min(decided, default=0), max(decided, default=0), color=colour, lw=3
-        )
+        axes.plot([pd.Timestamp(review)] * len(decided), decided, color=colour, lw=3)
     else:
         axes.fill_between(path["date"], low, high, color=colour, alpha=0.16, lw=0)
     axes.axhline(bar, color=INK, lw=0.8)
