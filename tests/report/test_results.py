@@ -86,7 +86,7 @@ def test_only_an_unskewed_or_calibrated_output_is_a_probability(entry, word):
             (0.01 / 252, 0.04 / 252),
             0.03 / 252,
             (-np.inf, np.inf),
-            "unclear: +10.00 points; volatility 10.00% against 20.00%",
+            "unclear: +10.00 points (no interval yet); volatility 10.00% against 20.00%",
         ),
     ],
 )

@@ -10,8 +10,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.report.cast import Cast
-from forwardcheck.report.figures import INK, MODEL_COLOURS, Gallery, Plot, date_ticks, frame
+from forwardcheck.report.figures import INK, Gallery, Plot, date_ticks, frame
 from forwardcheck.results.claims import Claim, Rung
+from forwardcheck.results.standings import forecasters_of
 
 SIZE = {"width": 3.7, "height": 1.25}
 FEWEST_DAYS = 5
@@ -25,9 +26,8 @@ def claim_plots(
     for claim in claims:
         path, now = assessment.paths[assessment.paths["claim"] == claim.claim], claim.standing
         if now and now.edge is not None and len(path) >= FEWEST_DAYS:
-            subject = assessment.spec.claims[claim.claim].subject
-            member = cast.get(subject.split("/")[1] if "/" in subject else subject)
-            paint = partial(_edge, path, now, claim.review, member.colour if member else MODEL_COLOURS[0])
+            behind = forecasters_of(assessment.spec, assessment.spec.claims[claim.claim])
+            paint = partial(_edge, path, now, claim.review, cast[behind[0]].colour if behind else INK)
             caption = f"The edge over time, now {now.interval}"
             plots[claim.claim] = gallery.draw(f"{prefix}-claim-{claim.claim}", caption, paint, False, **SIZE)
     return plots

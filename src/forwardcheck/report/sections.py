@@ -66,6 +66,7 @@ class Sections:
     cast: Cast
     warned: Warned | None
     fails: Fails | None
+    outcomes: list[Plot]  # of a forecast of a number
     over_time: list[Plot]
     forecasts: Block
     confusion: list[Table]
@@ -80,18 +81,15 @@ def draw_sections(
     spec = assessment.spec
     note, cast = note_on(spec), cast_of(spec)
     books = list(spec.books) if len(assessment.books) else []
-    if spec.number:
-        over_time, quality = [], list(number_plots(gallery, assessment, cast, prefix))
-    else:
-        over_time = over_time_plot(gallery, assessment, cast, prefix)
-        quality = quality_plots(gallery, assessment, cast, prefix)
+    quality = [] if spec.number else quality_plots(gallery, assessment, cast, prefix)
     return Sections(
         spec,
         note,
         cast,
         warned=did_it_warn(gallery, assessment, cast, prefix),
         fails=_fails(assessment, note, sectors),
-        over_time=over_time,
+        outcomes=list(number_plots(gallery, assessment, cast, prefix)),
+        over_time=[] if spec.number else over_time_plot(gallery, assessment, cast, prefix),
         forecasts=_forecasts(assessment, quality, published_scope),
         confusion=grids.confusion_grids(assessment, cast),
         books=[

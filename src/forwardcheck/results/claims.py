@@ -57,7 +57,7 @@ class Rung(BaseModel, frozen=True):
             return ""
         lead = self.unit.gap(self.edge) + self.unit.suffix
         if self.low is None and self.high is None:
-            return lead
+            return f"{lead} (no interval yet)"
         sample = ", in this sample" if self.question == "none" else ""
         return f"{lead} ({self.unit.gap(self.low)} to {self.unit.gap(self.high)}{sample})"
 
@@ -83,6 +83,7 @@ class Claim(BaseModel, frozen=True):
     live_standing: Rung | None = None
     constants: str = ""  # of the long-run verdict, as typed in the spec
     review: date | None = None
+    coverage: dict[str, Number] = {}  # of each side that is submitted; the rest is its fallback's
 
     @property
     def answer(self) -> str:

@@ -92,6 +92,7 @@ class LatestDay:
             behind=self.date < through,
             ticker=spec.universe.tickers[0] if is_single else None,
             event=spec.event or None,
+            quantity=quantity_name(spec) if spec.number else "",
             horizon=spec.label.horizon,
             risk_off=self.rows[switches[0]]["predicted"].iloc[0] == spec.event if switches else None,
             switch=self._switch(switches[0]) if switches else None,
@@ -116,6 +117,7 @@ class LatestDay:
             "baseline": entry.baseline,
             "reads_as": self.reads_as(name),
             "after_holdout": entry.after_holdout,
+            "stood_in": self.rows[name]["own"].eq(False).sum() if entry.submitted else 0,
         }
 
     def _reading(self, name: str) -> today.Reading:

@@ -32,7 +32,7 @@ def _claim(assessment: Assessment, name: str, row: ladder.Row, live: ladder.Row)
         text=claim.text,
         source_says=claim.source_says,
         published=claim.published,
-        after_holdout=_after_holdout(spec, claim),
+        after_holdout=any(spec.forecasters[each].after_holdout for each in forecasters_of(spec, claim)),
         estimate=row["estimate"],
         values=side_values(claim, row) if is_measured else "",
         exposures=_exposures(assessment, claim) if is_measured else "",
@@ -47,6 +47,7 @@ def _claim(assessment: Assessment, name: str, row: ladder.Row, live: ladder.Row)
         live_standing=rung(claim, live),
         constants=f"variance {claim.variance:g}, skewness {claim.skewness:g}" if claim.variance else "",
         review=claim.review,
+        coverage=_coverage(assessment, claim),
     )
 
 
@@ -92,9 +93,17 @@ def _in_unit(claim: ClaimSpec, daily: float) -> float:
     return daily * YEAR if claim.measure == "return" else daily
 
 
-def _after_holdout(spec: Spec, claim: ClaimSpec) -> bool:
+def forecasters_of(spec: Spec, claim: ClaimSpec) -> list[str]:
+    """Those behind its sides, the subject's first. A yardstick such as equal weight has none."""
     named = [side.split("/")[1] if "/" in side else side for side in (claim.subject, claim.against or "")]
-    return any(spec.forecasters[name].after_holdout for name in named if name in spec.forecasters)
+    return [name for name in dict.fromkeys(named) if name in spec.forecasters]
+
+
+def _coverage(assessment: Assessment, claim: ClaimSpec) -> dict[str, float | None]:
+    spec, metrics = assessment.spec, assessment.metrics
+    covered = metrics[(metrics["scope"] == "all") & (metrics["metric"] == "coverage")].set_index("subject")
+    submitted = [name for name in forecasters_of(spec, claim) if spec.forecasters[name].submitted]
+    return {name: covered["value"].get(name) for name in submitted}
 
 
 def _exposures(assessment: Assessment, claim: ClaimSpec) -> str:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from forwardcheck.results.fields import Number
-from forwardcheck.results.wording import number, readable
+from forwardcheck.results.wording import counted, number, readable
 
 ReadsAs = Literal["probability", "score", "amount"]
 
@@ -19,10 +19,12 @@ class Said(BaseModel, frozen=True):
     reads_as: ReadsAs
     after_holdout: bool
     label: str = ""
+    stood_in: int = 0  # the day's rows that are a fallback's, because none was submitted in time
 
     @property
     def who(self) -> str:
-        return self.label or readable(self.forecaster)
+        name = self.label or readable(self.forecaster)
+        return f"{name} (its fallback for {counted(self.stood_in, 'name')})" if self.stood_in else name
 
 
 class Reading(Said, frozen=True):
@@ -130,6 +132,7 @@ class SpecToday(BaseModel, frozen=True):
     alerts: list[Alerts]
     changes: list[ClassChanges]
     books: list[Orders]
+    quantity: str = ""  # what is forecast, where the label is a number
     switch: Switch | None = None
     extremes: list[Extremes] = []
 
