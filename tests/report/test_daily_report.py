@@ -141,7 +141,7 @@ def test_the_latest_days_findings_come_first_with_effect_and_remedy(pages):
     data = view(pages["long"], "data")
     row = Tables(data).found[0][-1]
     assert (row[0][0], row[1][0]) == ("2024-10-30", "SIM0007")
-    assert "Books hold the name" in row[4][0] and "Supply the bars" in row[5][0]
+    assert "Books hold the name" in row[4][0] and "Supply the bars" in row[4][1]
     assert "Survivorship bias is unknown" in data
 
 

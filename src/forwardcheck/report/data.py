@@ -48,7 +48,8 @@ def data_section(gallery: Gallery, market: Market, all_years: bool = False) -> D
         runs=("days", "size"),
         tickers=("ticker", lambda names: names[names != ""].nunique()),
     )
-    caption = "Members with a bar on each trading day, and the bars or returns that were set aside."
+    who = "Members" if "members" in coverage else "Names"
+    caption = f"{who} with a bar on each trading day, and the bars or returns that were set aside."
     can_plot = len(coverage) >= FEWEST_DAYS
     return DataSection(
         last_day,

@@ -15,18 +15,26 @@ EFFECTS_OF_NOTES = {
     "likely_rename": "The name gets no forecast.",
     "stale_membership": "The universe may hold the wrong names.",
     "unused_settlement": "The settlement changes nothing.",
+    "thin_day": "It counts once a later day has come.",
+    "revision": "The new bar counts. Issued forecasts stay.",
 }
 CORRECT = "Correct it at the source."
 IF_REAL = "Correct it at the source or, if it is right, settle it as real."
 IF_SPLIT = "If it was a split or bonus issue, settle it as a split."
+OF_ACTIONS = "Correct the dividend or split at the source, or settle the day."
 REMEDIES = {
     **dict.fromkeys(["repeated_bar", "absurd_range", "volume_collapse", "bad_tick", "reversal"], IF_REAL),
     **dict.fromkeys(["large_move", "quiet_gap"], IF_SPLIT),
-    **dict.fromkeys(["unfinished", "thin_day", "unanswered"], "Wait: the next run asks again."),
+    **dict.fromkeys(["unfinished", "unanswered"], "Wait: the next run asks again."),
     **dict.fromkeys(["halted", "stale_price"], "None, if the name did not trade."),
     **dict.fromkeys(["no_bars", "most_codes_absent"], "Supply the bars, or settle the day as a closure."),
     **dict.fromkeys(["missing", "suspended"], "Supply the bars, or settle a rename or delisting."),
-    **dict.fromkeys(["delisted", "borrowed", "revision"], "None."),
+    **dict.fromkeys(["delisted", "borrowed", "revision", "rejoined"], "None."),
+    **dict.fromkeys(
+        ["action_not_shown", "action_misdated", "split_misstated", "readings_differ"], OF_ACTIONS
+    ),
+    **dict.fromkeys(["required_absent", "thin_coverage"], "Supply the bars."),
+    "thin_day": "None, if trading was thin. Else supply the final bars.",
     "suspected_split": "Settle it as a split, or as real.",
     "gone": "Settle the delisting at its price.",
     "relisted": "If it is the same company, settle it as real.",

@@ -58,6 +58,7 @@ def write_validation(source: str, bars: pd.DataFrame, market: Market, out: Path)
     page = render(
         "validation.html",
         source=source,
+        name=Path(source).name or source,
         outline=outline,
         data=data,
         simulated=market.simulated,
