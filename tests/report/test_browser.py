@@ -90,9 +90,12 @@ def test_on_paper_nothing_is_cut_or_hidden(opened, name):
     tab = opened(name, "today")
     tab.fill("#today input >> nth=0", "SIM0003")
     tab.set_viewport_size({"width": A4_WIDTH, "height": 1000})
+    assert tab.evaluate(HIDDEN) > 0
     tab.emulate_media(media="print")
     assert tab.evaluate(HIDDEN) == 0
     assert tab.evaluate(CUT) == []
+    tab.set_viewport_size({"width": 200, "height": 1000})
+    assert tab.evaluate(CUT)
 
 
 def test_without_scripts_it_reads_from_top_to_bottom(opened):
