@@ -24,6 +24,8 @@ Tallies = dict[str, Tally]
 def quality_plots(gallery: Gallery, assessment: Assessment, cast: Cast, prefix: str) -> list[Plot]:
     """Each is left out until it has something to show."""
     event, tallies, plots = assessment.spec.event, _tallies(assessment, cast), []
+    if all(len(tally.days) < FEWEST_DAYS for tally in tallies.values()):
+        return []
     if any(_bands(tally)[0].size for tally in _stating_chances(assessment, tallies).values()):
         caption = (
             f"How often {event} followed a stated probability, in bins of {MIN_BAND_ROWS} rows or more. "

@@ -10,6 +10,7 @@ from forwardcheck.results.standings import scale_of
 
 MOST_SECTORS = 20  # the largest
 FEWEST_NAMES = 3
+FEWEST_DAYS = 21
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Breakdown:
 
 
 def breakdown(assessment: Assessment, name: str, sectors: pd.Series) -> Breakdown | None:
-    """`sectors` are by ticker. None until the claim has a daily value."""
+    """`sectors` are by ticker. None until the claim has a month of daily values."""
     spec, claim = assessment.spec, assessment.spec.claims[name]
     rows = assessment.forecasts[assessment.forecasts["forecaster"].isin([claim.subject, claim.against])]
     scale = scale_of(claim, assessment.verdicts.set_index(["claim", "scope"]).loc[name, "all"])
@@ -31,7 +32,7 @@ def breakdown(assessment: Assessment, name: str, sectors: pd.Series) -> Breakdow
         values = daily_values(spec, claim, part, assessment.books, modules=assessment.modules)
         return scale * values["difference"].dropna()
 
-    if (daily := edges(rows)).empty:
+    if len(daily := edges(rows)) < FEWEST_DAYS:
         return None
     sector = rows["ticker"].map(sectors).astype("category")
     names = rows["ticker"].groupby(sector, observed=True).nunique().nlargest(MOST_SECTORS)
