@@ -28,13 +28,14 @@ def live_specs():
         refit={},
         gate_quantile=0.8,
         books={"gate": {"rule": "gate"}},
-        claims={"right": accuracy | {"margin": 0.01, "review": date(2024, 10, 25)}},
+        claims={"right": accuracy},
     )
     small = {"start": date(2023, 1, 3), "universe": {}, "study": {}}
     tails = (
         load_spec("tail-risk").content | small | {"name": "tails", "parent": "tail-risk", "reason": "Small"}
     )
     del tails["forecasters"]["garch"], tails["claims"]["vs_garch"]
+    tails["claims"]["vs_riskmetrics"] |= {"margin": 1e-5, "review": date(2024, 10, 25)}
     ranks = load_spec("momentum").content | small | {"name": "ranks", "parent": "momentum", "reason": "Small"}
     return [classes, Spec(**tails), Spec(**ranks)]
 

@@ -126,7 +126,7 @@ def test_names_are_searched_and_sorted(opened, live_store):
     for _ in range(2):
         tab.click("#today-ranks .names thead >> text=Momentum")
     assert shown(tab, rows) == ranked[::-1]
-    for typed, found in {"sim0003": ["SIM0003"], "SIM0003 nothing": []}.items():
+    for typed, found in {"sim0004": ["SIM0004"], "SIM0004 nothing": []}.items():
         tab.fill("#today-ranks input", typed)
         assert shown(tab, rows) == found
     assert shown(tab, "#today-ranks .more") == ["Nothing matches"]

@@ -116,10 +116,10 @@ def test_a_books_row_and_its_live_row_equal_the_export(pages, live_store):
 def test_the_interval_beside_a_standing_is_the_one_that_decides_it(pages, live_store):
     verdicts = exported(live_store, "verdicts").query("scope == 'all'").set_index("claim")
     claims = words(view(pages["long"], "claims"))
-    reviewed, daily = verdicts.loc["right"], verdicts.loc["vs_historical"]
-    assert f"({100 * reviewed.review_low:+z.1f} to {100 * reviewed.review_high:+z.1f})" in claims
+    reviewed, daily = verdicts.loc["vs_riskmetrics"], verdicts.loc["vs_historical"]
+    assert f"({1e4 * reviewed.review_low:+z.2f} to {1e4 * reviewed.review_high:+z.2f})" in claims
     assert f"({1e4 * daily.so_far_low:+z.2f} to {1e4 * daily.so_far_high:+z.2f})" in claims
-    assert reviewed.standing in claims and "a margin of -1.0 points. Reviewed on 2024-10-25" in claims
+    assert reviewed.standing in claims and "a margin of -0.10 bp. Reviewed on 2024-10-25" in claims
     assert (verdicts["claims_in_store"] == 5).all()
 
 
@@ -128,13 +128,18 @@ def test_backfilled_days_are_named_beside_every_standing(pages):
     pills = re.findall(r'<span class="(pill[^"]*)">(.*?)</span>', text)
     assert len(pills) > 28 and all("hindsight" in style and "backfilled" in said for style, said in pills)
     assert text.count("The so-far rule was chosen after") == 1
-    assert "backfilled</span>" not in pages["long"].read_text("utf-8")
+    long = pages["long"].read_text("utf-8")
+    assert "partly late</span>" in long and "backfilled</span>" not in long
 
 
-@pytest.mark.parametrize(("backfilled", "style"), [(0, "pill better"), (1, "pill better hindsight")])
-def test_one_backfilled_day_is_enough_to_lose_plain_green(backfilled, style):
-    pill = _pages.get_template("parts.html").module.pill(rung_of(days_backfill=backfilled))
-    assert f'class="{style}"' in pill and ("partly backfilled" in pill) == bool(backfilled)
+@pytest.mark.parametrize(
+    ("backfilled", "late", "mark"),
+    [(0, 0, ""), (1, 0, "partly backfilled"), (0, 1, "partly late"), (60, 40, "backfilled or late")],
+)
+def test_one_day_with_hindsight_is_enough_to_lose_plain_green(backfilled, late, mark):
+    pill = _pages.get_template("parts.html").module.pill(rung_of(days_backfill=backfilled, days_late=late))
+    assert words(pill) == " · ".join(filter(None, ["better so far", mark]))
+    assert ('class="pill better"' in pill) == (not mark)
 
 
 def test_the_latest_days_findings_come_first_with_effect_and_remedy(pages):

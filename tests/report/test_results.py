@@ -93,7 +93,7 @@ def test_only_an_unskewed_or_calibrated_output_is_a_probability(entry, word):
 def test_a_claim_is_worded_from_its_subjects_side(measure, values, estimate, bounds, expected):
     claim = ClaimSpec(text="", measure=measure, subject="model", against="rule")
     names = ["estimate", "subject_value", "against_value", "so_far_low", "so_far_high"]
-    row = UNASKED | {"so_far": "asked", "margin": 0, "days": 9, "days_backfill": 0}
+    row = UNASKED | {"so_far": "asked", "margin": 0, "days": 9, "days_backfill": 0, "days_late": 0}
     row |= dict(zip(names, [estimate, *values, *bounds], strict=True))
     found = rung(claim, row)
     assert f"{found.words}: {found.interval}; {side_values(claim, row)}" == expected

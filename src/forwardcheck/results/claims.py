@@ -31,6 +31,7 @@ class Rung(BaseModel, frozen=True):
     scale: float  # what a daily difference was multiplied by to give those
     days: int
     days_backfill: int
+    days_late: int = 0
     outlook: str
     survives: bool | None = None  # once all of the store's claims are allowed for; None if undecided
     among_all: str = ""  # the words that are left then
@@ -41,10 +42,10 @@ class Rung(BaseModel, frozen=True):
 
     @property
     def hindsight(self) -> str:
-        """Empty only if no backfilled day is behind it."""
-        if not self.days_backfill:
-            return ""
-        return "backfilled" if self.days_backfill == self.days else "partly backfilled"
+        """The days behind it that were not written down before their outcome. Empty if all were live."""
+        counts = {"backfilled": self.days_backfill, "late": self.days_late}
+        grades = " or ".join(grade for grade, count in counts.items() if count)
+        return f"partly {grades}" if grades and sum(counts.values()) < self.days else grades
 
     @property
     def in_full(self) -> str:
@@ -84,6 +85,10 @@ class Claim(BaseModel, frozen=True):
     constants: str = ""  # of the long-run verdict, as typed in the spec
     review: date | None = None
     coverage: dict[str, Number] = {}  # of each side that is submitted; the rest is its fallback's
+
+    @property
+    def has_hindsight(self) -> bool:
+        return bool(self.days_backfill or self.days_late)
 
     @property
     def answer(self) -> str:

@@ -181,7 +181,7 @@ class LatestDay:
             caught=(warned & happened).sum(),
             worst_miss=None if worst is None else worst["date"].date(),
             worst_miss_outcome="" if worst is None else outcome_words(spec, worst["realised"]),
-            backfilled=(record["grade"] == "backfill").any(),
+            all_live=(record["grade"] == "live").all(),
         )
 
     def _condition(self, name: str, least: float) -> today.Condition:

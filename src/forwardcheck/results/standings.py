@@ -65,6 +65,7 @@ def rung(claim: ClaimSpec, row: ladder.Row) -> Rung:
         scale=scale,
         days=row["days"],
         days_backfill=row["days_backfill"],
+        days_late=row["days_late"],
         outlook=ladder.outlook(row),
         survives=None if pd.isna(row.get("survives")) else row["survives"],
         among_all=row.get("standing_among_all", ""),
