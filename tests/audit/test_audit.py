@@ -14,7 +14,7 @@ from forwardcheck.audit.differences import differences
 from forwardcheck.audit.verification import audit
 from forwardcheck.cache import Cache
 from forwardcheck.engine.fingerprint import fingerprint
-from forwardcheck.errors import ForwardcheckError, InputError, StoreError
+from forwardcheck.errors import ForwardcheckError, InputError, SpecError, StoreError
 from forwardcheck.flows.verify import verify
 from forwardcheck.pipeline.failures import Failure, record_failures
 from forwardcheck.record.entries import Delivery, Issued
@@ -281,3 +281,18 @@ def test_an_edited_index_page_is_named_and_the_next_run_mends_it(store, old, new
     assert audited(store).faults == ["index.html was edited. The next run writes it anew."]
     point_to_latest(ledger_at(store))
     assert not audited(store).faults
+
+
+def test_a_spec_that_could_not_be_scored_is_no_damage(store, monkeypatch):
+    def broken(assessment):
+        raise SpecError("its book rule failed")
+
+    monkeypatch.setattr("forwardcheck.evaluation.assessment.Assessment.books", property(broken))
+    retire(ledger_at(store), "tiny", "It broke")
+    run(
+        store,
+        [tiny_spec(name="other", cutoff=DAY)],
+        write_source(store.parent / "source", simulated_bars(end=DAY)),
+    )
+    found = audited(store)
+    assert not found.faults and "tiny: not scored. tiny: its book rule failed" in found.gaps

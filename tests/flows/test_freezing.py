@@ -151,6 +151,10 @@ def test_a_store_keeps_its_kind_of_source_calendar_and_suites(
     assert issued(store)["date"].max().date() == SECOND and not ledger_at(store).find(RulesChanged)
 
     run(store, until=SECOND, accept_change="ours")
+    (tmp_path / "suites" / "typo.toml").write_text("table = ")
+    with pytest.raises(ForwardcheckError, match=r"not valid TOML.*frozen suites serve"):
+        run(store, until=date(2024, 7, 22))
+    assert issued(store)["date"].max().date() == date(2024, 7, 22)
     monkeypatch.delenv("FORWARDCHECK_SUITES")
     run(store, until=date(2024, 7, 22), accept_change="something else")
     [adopted] = ledger_at(store).find(RulesChanged)

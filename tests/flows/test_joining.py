@@ -124,6 +124,12 @@ def test_what_can_never_work_is_not_registered(host, tmp_path, old, new, why):
     assert ledger_at(host).head == head
 
 
+def test_a_book_rule_that_cannot_be_loaded_is_not_registered(host, tmp_path):
+    with pytest.raises(ForwardcheckError, match="nomodule:typo"):
+        register(host, DESK + 'books.own.rule = "nomodule:typo"', tmp_path)
+    assert list(registrations(ledger_at(host))) == ["tiny"]
+
+
 def test_a_spec_that_study_rejects_is_not_registered(host):
     with pytest.raises(ForwardcheckError, match="permute names nobody"):
         run(

@@ -23,7 +23,7 @@ from forwardcheck.record.markets import read_market
 from forwardcheck.record.stacking import read_forecasts
 from forwardcheck.results.checkup import amendments_of, gaps_of
 from forwardcheck.results.health import Amendment
-from forwardcheck.results.status import results_entries
+from forwardcheck.results.status import read_summary, results_entries
 from forwardcheck.settings import Settings
 from forwardcheck.specs.schema import Spec
 from forwardcheck.store import open_store
@@ -99,7 +99,9 @@ def audit(settings: Settings, replay: date | None = None) -> Audit:
         _rebuild(found, "the findings and the last chaining", partial(replay_market, ledger), other)
     for results in results_entries(ledger)[-1:]:
         other = changes_since(results.details.code, modules)
-        for name in days:
+        unscored = read_summary(ledger, results).unscored
+        found.gaps += [f"{name}: not scored. {why}" for name, why in unscored.items()]
+        for name in (name for name in days if name not in unscored):
             again = partial(replay_results, ledger, results, known[name].spec, modules)
             _rebuild(found, f"{name}: the latest metrics and verdicts", again, other)
     for spec in wanted:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from forwardcheck import plugins
 from forwardcheck.books import latest_targets
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.fitting import fit, require_training_days
@@ -32,6 +33,9 @@ def admit_specs(plan: Plan, market: Market, failures: Failures) -> list[Spec]:
 def _try_out(plan: Plan, spec: Spec, market: Market) -> None:
     dataset, cutoff = Dataset(spec, market, plan.settings.modules), pd.Timestamp(spec.cutoff)
     dataset.require_causal_features()
+    for book in spec.books.values():
+        if book.is_own:
+            plugins.load(book.rule, plan.settings.modules)
     if not spec.fitted:
         return
     require_studiable(spec, plan.settings.modules)

@@ -28,6 +28,8 @@ def keep_or_adopt_rules(plan: Plan, failures: Failures) -> None:
     ledger, accepted = plan.ledger, plan.accept_change
     if not ledger.entries:
         return
+    if plan.unread_suites:
+        failures.append(Failure(None, plan.unread_suites))
     other_code, moved = changes_since(market_code(ledger), ()), moved_in_market(plan)
     if moved and not accepted:
         raise ForwardcheckError(

@@ -27,6 +27,7 @@ class Plan:
     ledger: Ledger
     opened: Opened  # what the store's first entry says, or will
     wanted_suites: dict[str, str]  # which a store that exists has yet to adopt
+    unread_suites: str | None  # why the user's own could not be read
     source: Source
     location: str
     specs: list[Spec]  # to be forecast
@@ -63,7 +64,12 @@ def plan_run(
     source = open_source(
         location, settings, last.details.borrowed if last else None, may_switch=accept_change is not None
     )
-    suites = wanted_suites(ledger, settings)
+    try:
+        suites, unread_suites = wanted_suites(ledger, settings), None
+    except InputError as error:
+        if not ledger.entries or accept_change:
+            raise
+        suites, unread_suites = frozen_suites(ledger), f"{error} The frozen suites serve."
     opened = Opened(
         calendar=specs[0].calendar,
         cutoff=specs[0].cutoff,
@@ -92,6 +98,7 @@ def plan_run(
         ledger=ledger,
         opened=opened,
         wanted_suites=suites,
+        unread_suites=unread_suites,
         source=source,
         location=location,
         specs=specs,
