@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 from forwardcheck import forecasters
-from forwardcheck.errors import SpecError, StoreError
+from forwardcheck.errors import InputError, SpecError, StoreError
 from forwardcheck.forecasters import storage
 from forwardcheck.specs.catalog import load_spec, shipped_specs
 from tests.forecasters.datasets import VOLATILITY, spec_of, unfitted
@@ -44,3 +44,19 @@ def test_a_stored_model_holding_an_unlisted_type_is_refused():
     with pytest.raises(StoreError, match=r'fractions\.Fraction.*modules = \["fractions"\]'):
         storage.load(data)
     assert storage.load(data, ["fractions"]) == {"learned": {"share_": Fraction(1, 3)}}
+
+
+@pytest.mark.parametrize(
+    ("fault", "error", "message"),
+    [
+        ("Library not loaded: @rpath/libomp.dylib", InputError, "On macOS run `brew install libomp`"),
+        ("another fault", ValueError, "another fault"),
+    ],
+)
+def test_xgboost_without_openmp_gives_the_remedy(fault, error, message, tmp_path, monkeypatch):
+    (tmp_path / "xgboost.py").write_text(f"raise ValueError({fault!r})")
+    monkeypatch.syspath_prepend(tmp_path)
+    for module in ("xgboost", "forwardcheck.forecasters.forest"):
+        monkeypatch.delitem(sys.modules, module, raising=False)
+    with pytest.raises(error, match=message):
+        forecasters.kind_of("forest")

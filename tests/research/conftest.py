@@ -17,7 +17,7 @@ def market():
 def studied(market):
     """A study's steps, with no Prefect server to report to."""
 
-    def conduct(spec, modules=()):
+    def conduct(spec, modules=(), market=market):
         dataset = Dataset(spec, market, modules)
         runs = [run_folds(name, dataset, folds, Cache()) for name, folds in planned_runs(dataset).items()]
         probed = probe_folds(dataset)
