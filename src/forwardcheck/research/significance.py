@@ -7,8 +7,6 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from scipy import stats
-from statsmodels.stats.contingency_tables import mcnemar
-from statsmodels.stats.multitest import multipletests
 
 from forwardcheck.evaluation.bootstrap import day_weights, interval
 from forwardcheck.evaluation.tally import Tally
@@ -48,7 +46,8 @@ def fold_scores(run: Run) -> pd.DataFrame:
 
 def rank_forecasters(scores: pd.DataFrame) -> Ranking | None:
     """`scores` is folds x forecasters, higher being better."""
-    from scikit_posthocs import posthoc_nemenyi_friedman  # slow to import
+    from scikit_posthocs import posthoc_nemenyi_friedman  # slow to import, as is statsmodels
+    from statsmodels.stats.multitest import multipletests
 
     folds, count = scores.shape
     if folds < 2 or count < 2:
@@ -86,6 +85,8 @@ def mcnemar_tests(spec: Spec, tallies: Mapping[str, Tally]) -> pd.DataFrame:
 
     The test takes rows to be independent, which they are not. The accuracy gap's interval resamples days.
     """
+    from statsmodels.stats.contingency_tables import mcnemar
+
     right = {name: tally.predicted == tally.y for name, tally in tallies.items() if len(tally.y)}
     tables = []
     for first, second in combinations(sorted(right, key=lambda name: spec.forecasters[name].baseline), 2):
