@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,3 +101,20 @@ def test_the_cache_serves_only_the_same_training_rows(tmp_path):
 def test_a_source_that_lacks_the_history_is_refused(bars, message):
     with pytest.raises(SpecError, match=message):
         Dataset(tiny_spec(), market_of(bars))
+
+
+def test_models_kept_as_trained_forecast_exactly_as_their_stored_form():
+    dataset = Dataset(shrunk(load_spec("stress-week")), market_of(BARS))
+    kept = fit(dataset, CUTOFF, Cache(), keep_trained=True)
+    stored = copy.copy(kept)  # as it would come from a cluster
+    assert set(kept.trained) == set(kept.models)
+    assert not stored.trained
+    rows = [forecast(dataset, fitted, CUTOFF, END) for fitted in (kept, stored)]
+    pd.testing.assert_frame_equal(*rows, check_exact=True)
+
+
+def test_a_users_own_model_and_those_of_a_daily_run_are_always_loaded():
+    entries = {"own": {"kind": "sklearn.naive_bayes:GaussianNB"}, "model": {"kind": "logistic"}}
+    dataset = Dataset(tiny_spec(forecasters=entries), market_of(BARS), ["sklearn"])
+    assert set(fit(dataset, CUTOFF, Cache(), keep_trained=True).trained) == {"model"}
+    assert not fit(dataset, CUTOFF, Cache()).trained

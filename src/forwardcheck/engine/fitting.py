@@ -2,8 +2,10 @@
 
 import hashlib
 import itertools
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,7 @@ from forwardcheck.cache import Cache
 from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.fingerprint import fingerprint
 from forwardcheck.engine.held_out import HeldOut
-from forwardcheck.engine.model import Model
+from forwardcheck.engine.model import Model, State
 from forwardcheck.engine.schedule import expanding_folds
 from forwardcheck.errors import ForwardcheckError, SpecError
 from forwardcheck.forecasters.base import Rows
@@ -30,6 +32,17 @@ class Fit:
     day: pd.Timestamp
     thresholds: pd.DataFrame
     models: dict[str, bytes]
+    trained: Mapping[str, State] = field(default_factory=dict)  # in a study, those that need no loading
+
+    def model(self, name: str, dataset: Dataset) -> Model:
+        spec, entry = dataset.spec, dataset.spec.forecasters[name]
+        if name in self.trained:
+            return Model.of(self.trained[name], spec, entry, dataset.modules)
+        return Model.load(self.models[name], spec, entry, dataset.modules)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Models come back from a cluster only as they are stored."""
+        return Fit, (self.day, self.thresholds, self.models)
 
 
 def require_training_days(dataset: Dataset, day: pd.Timestamp) -> None:
@@ -47,8 +60,13 @@ def fit(
     cache: Cache,
     gates: bool = True,
     thresholds: pd.DataFrame | None = None,
+    keep_trained: bool = False,
 ) -> Fit:
-    """`thresholds` replace those of the training rows, so that a spec learns the events of one it joins."""
+    """`thresholds` replace those of the training rows, so that a spec learns the events of one it joins.
+
+    `keep_trained` spares loading the built-in models, which can take longer than training them. A user's
+    own is loaded all the same, since nothing else shows that it can be.
+    """
     require_training_days(dataset, day)
     spec = dataset.spec
     if thresholds is None:
@@ -56,7 +74,10 @@ def fit(
     training, absent = Training(dataset, day, thresholds, cache), forecasters.left_out(spec)
     entries = {name: entry for name, entry in spec.fitted.items() if name not in absent}
     models = on_two_threads(partial(training.finished, gates=gates), entries.values())
-    return Fit(day, thresholds, dict(zip(entries, models, strict=True)))
+    stored = dict(zip(entries, models, strict=True))
+    kept = [name for name, entry in entries.items() if keep_trained and ":" not in entry.kind]
+    trained = {name: training.dumped[stored[name]] for name in kept if stored[name] in training.dumped}
+    return Fit(day, thresholds, stored, trained)
 
 
 @dataclass(frozen=True)
@@ -67,6 +88,7 @@ class Training:
     day: pd.Timestamp
     thresholds: pd.DataFrame
     cache: Cache
+    dumped: dict[bytes, State] = field(default_factory=dict)  # the models made here, by their stored form
 
     @cached_property
     def examples(self) -> tuple[Rows, Integers]:
@@ -79,7 +101,7 @@ class Training:
 
         def train() -> bytes:
             try:
-                return Model(forecaster.fit(rows, y), float(np.mean(y == rows.classes - 1))).dump()
+                return self._dump(Model(forecaster.fit(rows, y), float(np.mean(y == rows.classes - 1))))
             except ForwardcheckError:
                 raise
             except (ValueError, TypeError) as error:
@@ -119,7 +141,7 @@ class Training:
             # A forecaster without features gives every name one score, and has no alert to raise.
             gate = np.quantile(score.astype(np.float32), quantile) if model.forecaster.features else np.inf
             model = replace(model, gate=float(gate))
-        return model.dump()
+        return self._dump(model)
 
     @cached_property
     def _inner(self) -> list[tuple["Training", Rows, Integers]]:
@@ -143,6 +165,11 @@ class Training:
                 f"{spec.name}: {entry.kind} cannot be tuned or calibrated on {self.day:%Y-%m-%d}, because no "
                 f"out-of-fold training row is {absent[0]}. Use more history, or a commoner class."
             )
+
+    def _dump(self, model: Model) -> bytes:
+        data = model.dump()
+        self.dumped[data] = model.state
+        return data
 
     def _load(self, data: bytes, entry: ForecasterSpec) -> Model:
         return Model.load(data, self.dataset.spec, entry, self.dataset.modules)

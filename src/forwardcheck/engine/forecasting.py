@@ -34,10 +34,10 @@ def forecast(
         thresholds = thresholds.combine_first(dataset.thresholds(fit.day))
     wanted = dataset.in_universe if tickers is None else dataset.panel.tickers.isin(list(tickers))
     frames = []
-    for name, stored in fit.models.items():
+    for name in fit.models:
         cells = wanted & dataset.ready(name) & (True if due is None else due.get(name, False))
         rows = dataset.forecast_rows(first, last, thresholds, cells)
-        model = Model.load(stored, spec, spec.forecasters[name], dataset.modules) if len(rows) else None
+        model = fit.model(name, dataset) if len(rows) else None
         frames.append(forecast_frame(spec, name, model, rows))
     if not spec.fitted:
         nothing = dataset.forecast_rows(first, last, thresholds, np.zeros_like(dataset.in_universe))

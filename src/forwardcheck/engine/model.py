@@ -14,6 +14,8 @@ from forwardcheck.forecasters.base import Forecaster, Rows
 from forwardcheck.forecasters.calibration import calibrate
 from forwardcheck.specs.schema import ForecasterSpec, Spec
 
+State = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class Model:
@@ -35,15 +37,21 @@ class Model:
             )
         return proba, columns
 
-    def dump(self) -> bytes:
+    @property
+    def state(self) -> State:
+        """All that is stored."""
         extras = {"prior": self.prior, "calibration": self.calibration, "gate": self.gate}
-        return storage.dump(
-            {"params": self.forecaster.spec.params, "learned": storage.learned(self.forecaster)} | extras
-        )
+        return {"params": self.forecaster.spec.params, "learned": storage.learned(self.forecaster)} | extras
+
+    def dump(self) -> bytes:
+        return storage.dump(self.state)
 
     @classmethod
     def load(cls, data: bytes, spec: Spec, entry: ForecasterSpec, modules: Collection[str] = ()) -> "Model":
-        state = storage.load(data, modules)
+        return cls.of(storage.load(data, modules), spec, entry, modules)
+
+    @classmethod
+    def of(cls, state: State, spec: Spec, entry: ForecasterSpec, modules: Collection[str] = ()) -> "Model":
         forecaster = forecasters.build(spec, entry.model_copy(update={"params": state["params"]}), modules)
         storage.restore(forecaster, state["learned"])
         return cls(forecaster, state["prior"], state["calibration"], state["gate"])

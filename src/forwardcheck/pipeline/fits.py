@@ -24,6 +24,7 @@ class FitJob:
     gates: bool
     thresholds: pd.DataFrame | None  # those of a spec that is joined
     code: Code  # what the ledger will name
+    keep_trained: bool = False
 
 
 Workers = Callable[[Dataset, Sequence[FitJob]], Iterator[Fit]]  # gives the jobs' fits, in order
@@ -35,7 +36,7 @@ def fit_models(dataset: Dataset, job: FitJob) -> Fit:
             f"The process that fits has another version of {', '.join(other)} than the flow. "
             "Install the same versions on every Dask worker, and run again."
         )
-    return fit(dataset, job.day, job.cache, job.gates, job.thresholds)
+    return fit(dataset, job.day, job.cache, job.gates, job.thresholds, job.keep_trained)
 
 
 def in_this_process(dataset: Dataset, jobs: Sequence[FitJob]) -> Iterator[Fit]:
@@ -49,11 +50,13 @@ def fits(
     gates: bool,
     workers: Workers,
     thresholds: Mapping[pd.Timestamp, pd.DataFrame | None] | None = None,
+    keep_trained: bool = False,
 ) -> Iterator[Fit]:
     spec, code = dataset.spec, fingerprint(dataset.modules)
     for name, remedy in forecasters.left_out(spec).items():
         log.warning("%s: %s is left out: it %s", spec.name, name, remedy)
-    fitted = workers(dataset, [FitJob(day, cache, gates, (thresholds or {}).get(day), code) for day in days])
+    jobs = [FitJob(day, cache, gates, (thresholds or {}).get(day), code, keep_trained) for day in days]
+    fitted = workers(dataset, jobs)
     for number, day in enumerate(days, 1):
         log.info("%s: fitting on %s (%d of %d)", spec.name, day.date(), number, len(days))
         yield next(fitted)

@@ -69,7 +69,7 @@ def _walk(
     dataset: Dataset, folds: Sequence[Fold], cache: Cache, gates: bool, workers: Workers
 ) -> Iterator[tuple[Fit, pd.DataFrame]]:
     """Each fold's fit and forecasts, with no store behind them."""
-    fitted = fits(dataset, [fold.fit_day for fold in folds], cache, gates, workers)
+    fitted = fits(dataset, [fold.fit_day for fold in folds], cache, gates, workers, keep_trained=True)
     for fold, fit in zip(folds, fitted, strict=True):
         yield fit, forecast(dataset, fit, fold.first, fold.last)
 

@@ -45,8 +45,7 @@ class Run:
         )
 
     def model(self, name: str, fold: Fold) -> Model:
-        spec, fit = self.dataset.spec, self.fits[self.folds.index(fold)]
-        return Model.load(fit.models[name], spec, spec.forecasters[name], self.dataset.modules)
+        return self.fits[self.folds.index(fold)].model(name, self.dataset)
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
