@@ -1,7 +1,7 @@
 """A spec's features and outcomes on one market, and the rows that a day may learn from or forecast."""
 
 from collections.abc import Collection, Iterable
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from forwardcheck import features, forecasters, plugins
 from forwardcheck.arrays import Floats, Integers, Mask
+from forwardcheck.engine.history import feature_history
 from forwardcheck.engine.lookahead import look_ahead_checks
 from forwardcheck.engine.schedule import Fold
 from forwardcheck.errors import SpecError
@@ -19,7 +20,6 @@ from forwardcheck.market.market import Market
 from forwardcheck.market.panel import Panel
 from forwardcheck.market.studied import studied_panel
 from forwardcheck.specs.schema import Spec
-from forwardcheck.threads import on_two_threads
 
 POOLED = ""  # the row of a thresholds table that serves names without thresholds of their own
 START_SLACK = pd.Timedelta(days=10)
@@ -59,9 +59,7 @@ class Dataset:
 
     @cached_property
     def history(self) -> dict[str, Floats]:
-        compute = partial(features.compute, panel=self.panel, modules=self.modules)
-        frames = on_two_threads(compute, self.feature_names)
-        return {name: frame.to_numpy() for name, frame in zip(self.feature_names, frames, strict=True)}
+        return feature_history(self.feature_names, self.panel, self.modules)
 
     @cached_property
     def outcomes(self) -> Floats:
