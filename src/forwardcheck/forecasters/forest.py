@@ -13,6 +13,7 @@ import xgboost
 from joblib import cpu_count
 from pydantic import Field, PositiveInt
 from scipy.linalg import helmert
+from scipy.sparse import csr_matrix
 
 from forwardcheck.arrays import Floats, Integers
 from forwardcheck.forecasters.tabular import Tabular
@@ -44,8 +45,9 @@ class Forest(Tabular):
             draws = np.bincount(picks, minlength=len(y))
             drawn = alike[draws[alike] > 0]
             weight = draws[drawn] * weights[drawn]
+            inputs = _cell_by_cell(binned[drawn])
             rows = xgboost.QuantileDMatrix(
-                binned[drawn], corners[drawn], weight=weight, ref=reference, max_bin=BINS + 1, nthread=1
+                inputs, corners[drawn], weight=weight, ref=reference, max_bin=BINS + 1, nthread=1
             )
             least = weight.min() / 2 + (self.params.leaf - 1) * weight.mean()
             settings = {
@@ -84,6 +86,13 @@ class Forest(Tabular):
 
     def _binned(self, x: Floats) -> Integers:
         return np.column_stack(list(map(np.searchsorted, self.edges_, x.T))).astype(np.uint8)
+
+
+def _cell_by_cell(binned: Integers) -> csr_matrix:
+    """XGBoost reads this a quarter faster than an array. Zeros are listed, or they would be missing."""
+    rows, width = binned.shape
+    columns = np.tile(np.arange(width, dtype=np.int32), rows)
+    return csr_matrix((binned.ravel(), columns, np.arange(rows + 1) * width), binned.shape)
 
 
 def _pool_small_leaves(booster: xgboost.Booster, least_share: float) -> None:
