@@ -376,3 +376,17 @@ def test_the_manual_takes_a_csv_from_registration_to_live_standings(store, tmp_p
     live = open_record().verdicts("desk").query("scope == 'live'").squeeze()
     assert (live["claim"], live["days"], live["so_far"]) == ("forest", 3, "unclear")
     assert str(live["estimate"])[:8] in typed(reading[1])
+
+
+def test_a_forecast_under_a_renamed_companys_old_symbol_counts(desk, host, tmp_path, set_clock, monkeypatch):
+    symbols, bars = {"SIM0005": "FIVE", "SIM0006": "SIX"}, BARS.copy()
+    bars.loc[bars["date"] >= "2024-07-24", "ticker"] = bars["ticker"].replace(symbols)
+    write_source(tmp_path / "source", bars)
+    lines = [f"2024-07-24,{old},rename,{new},a new name\n" for old, new in symbols.items()]
+    (tmp_path / "renames.csv").write_text("date,ticker,kind,value,reason\n" + "".join(lines))
+    monkeypatch.setenv("FORWARDCHECK_SETTLEMENTS", str(tmp_path / "renames.csv"))
+    set_clock("2024-07-25T07:00-04:00")
+    run(host)
+    desk.submit("desk", "desk", forecasts("2024-07-24", [0.1, 0.2, 0.3], ["SIM0005", "SIX", "SIM0006"]))
+    rows = own_rows(desk, "2024-07-24")
+    assert rows.loc[rows["own"].astype(bool), "p_crash"].to_dict() == pytest.approx({"FIVE": 0.1, "SIX": 0.2})

@@ -4,7 +4,9 @@ import pandas as pd
 
 from forwardcheck.engine.forecasting import stack_forecasts
 from forwardcheck.engine.submitted import submitted_rows
+from forwardcheck.market.findings import cells_in
 from forwardcheck.market.market import Market
+from forwardcheck.market.settlements import current_tickers
 from forwardcheck.record.entries import Submitted
 from forwardcheck.record.forecasts import graded, issued_rows, renamed
 from forwardcheck.record.freezing import Registration, registrations
@@ -32,7 +34,7 @@ def read_forecasts(ledger: Ledger, registration: Registration, market: Market) -
     rows = found[0] if len(found) == 1 else stack_forecasts(found)
     for name in (name for name, entry in own.forecasters.items() if entry.submitted):
         fallback = rows[rows["forecaster"] == spec.fallback_of(name)]
-        values = submitted_values(ledger, registration, name, market)
+        values = _under_new_symbols(submitted_values(ledger, registration, name, market), fallback, market)
         rows = stack_forecasts([rows, submitted_rows(spec, name, fallback, values)])
     present = set(rows["forecaster"].unique())
     rows["forecaster"] = rows["forecaster"].cat.set_categories([n for n in spec.forecasters if n in present])
@@ -49,6 +51,18 @@ def submitted_values(ledger: Ledger, registration: Registration, name: str, mark
     rows = graded(rows[rows["entry"].isin(own)], ledger, registration, market)
     in_time = rows[rows["grade"] != "late"]
     return renamed(in_time.drop_duplicates(["date", "ticker"], keep="last"), market)
+
+
+def _under_new_symbols(values: pd.DataFrame, fallback: pd.DataFrame, market: Market) -> pd.DataFrame:
+    """A submitter may learn of a rename late. The old symbol still counts, until another company has it."""
+    keys, given = ["date", "ticker"], values["ticker"].astype("str")
+    latest = current_tickers(given, pd.Series(pd.Timestamp.min, values.index), market.settlements)
+    if latest.equals(given):
+        return values
+    is_due = cells_in(values, fallback)
+    outdated = ~is_due & (latest != given)
+    both = pd.concat([values[~outdated], values[outdated].assign(ticker=latest)], ignore_index=True)
+    return both.drop_duplicates(keys)  # a row under the new symbol wins
 
 
 def _borrowed(
