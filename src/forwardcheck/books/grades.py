@@ -14,8 +14,7 @@ def grade_ranks(rows: pd.DataFrame) -> Integers:
     """The rank of each row's grade. A study's rows have none, and are backfill."""
     if "grade" not in rows:
         return np.full(len(rows), BACKFILL, np.int8)
-    codes, names = pd.factorize(rows["grade"])
-    return np.array([GRADES.index(name) for name in names], np.int8).take(np.asarray(codes, np.intp))
+    return np.asarray(rows["grade"].astype("category").cat.set_categories(GRADES).cat.codes)
 
 
 def missed_the_open(forecasts: pd.DataFrame) -> Mask:
@@ -28,9 +27,8 @@ def handed_in_afterwards(forecasts: pd.DataFrame) -> Mask:
     """Submitted backfill. It may have been written after any of the live days that follow it."""
     if "own" not in forecasts:
         return np.zeros(len(forecasts), bool)
-    return np.asarray(
-        forecasts["own"].eq(True).fillna(False).to_numpy(bool) & (grade_ranks(forecasts) == BACKFILL)
-    )
+    submitted = forecasts["own"].eq(True).fillna(False).to_numpy(bool)
+    return np.asarray(submitted & (grade_ranks(forecasts) == BACKFILL))
 
 
 def book_day_grades(book: str, order_ranks: pd.Series) -> list[str]:

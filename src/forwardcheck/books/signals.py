@@ -123,7 +123,7 @@ class Signals:
 
         If 12 March was handed in so, that is until April's first forecasts, unless they are backfill too.
         """
-        hindsight = self.flagged(pd.Series(handed_in_afterwards(self.forecasts))).any(axis=2)
+        hindsight = self.flagged(pd.Series(handed_in_afterwards(self.forecasts))).any(axis=2, keepdims=True)
         decided_anew = self.month_start & (self.order_ranks < BACKFILL).to_numpy()
-        is_held = last_day_of(hindsight[..., None]) > last_day_of(decided_anew[..., None])
+        is_held = last_day_of(np.asarray(hindsight)) > last_day_of(decided_anew[..., None])
         return self.order_ranks.mask(is_held[..., 0], BACKFILL)

@@ -114,7 +114,8 @@ def simulate(orders: Orders, quotes: Quotes, weights_on: int = 0) -> Result:
     """
     days, books = len(quotes.fee), orders.weight.shape[1]
     held, cash = np.zeros(orders.weight.shape[1:]), np.ones(books)
-    value, weights = np.ones((days + 1, books)), held.copy()
+    value = np.ones((days + 1, books))
+    weights: Floats = held.copy()
     at_fill, net, gross, traded, fees, borrowing, shortfall = np.zeros((7, days, books))
     exits, exit_value, stuck, stuck_value = np.zeros((4, days, books))
     filled = np.zeros((days, *held.shape), bool)

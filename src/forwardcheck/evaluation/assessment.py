@@ -10,8 +10,8 @@ import pandas as pd
 from forwardcheck.books import REGIMES, Books, book_metrics, defence_test, market_regime, simulate_books
 from forwardcheck.books.grades import GRADES
 from forwardcheck.evaluation.bootstrap import Figure
-from forwardcheck.evaluation.scoring import coverage, forecast_metrics, metric_table
-from forwardcheck.evaluation.sharing import shared_rows
+from forwardcheck.evaluation.scoring import coverage, forecast_metrics, given_rows, metric_table
+from forwardcheck.evaluation.sharing import SharedRows, rows_where, without_bookkeeping
 from forwardcheck.evaluation.tally import Tally
 from forwardcheck.evaluation.verdicts import weigh_claims
 from forwardcheck.market.panel import Panel
@@ -30,12 +30,15 @@ class Assessment:
 
     @cached_property
     def by_forecaster(self) -> dict[str, pd.DataFrame]:
-        return {str(name): rows for name, rows in self.forecasts.groupby("forecaster", observed=True)}
+        names = self.forecasts["forecaster"]
+        return {
+            name: rows_where(self.forecasts, names == name) for name in names.drop_duplicates().sort_values()
+        }
 
     @cached_property
-    def shared(self) -> dict[str, pd.DataFrame]:
+    def shared(self) -> Mapping[str, pd.DataFrame]:
         """The rows that every forecaster has. Whatever shows forecasters side by side uses these."""
-        return shared_rows(self.by_forecaster)
+        return SharedRows({name: without_bookkeeping(rows) for name, rows in self.by_forecaster.items()})
 
     @cached_property
     def tallies(self) -> dict[str, Tally]:
@@ -66,12 +69,13 @@ class Assessment:
 
     def _metrics_of(self, name: str) -> Iterator[pd.DataFrame]:
         rows, shared = self.by_forecaster[name], self.shared[name]
-        scopes = {scope: shared["date"].isin(days).to_numpy() for scope, days in self._days.items()}
-        covered = {scope: coverage(self.panel, rows, days) for scope, days in self._days.items()}
-        for grade in self._grades:
-            scopes[grade] = (shared["grade"] == grade).to_numpy()
-            days = self.forecasts.loc[self.forecasts["grade"] == grade, "date"].unique()
-            covered[grade] = coverage(self.panel, rows[rows["grade"] == grade], pd.DatetimeIndex(days))
+        day, days = pd.factorize(shared["date"])
+        scopes = {scope: days.isin(chosen)[day] for scope, chosen in self._days.items()}
+        scopes |= {grade: (shared["grade"] == grade).to_numpy() for grade in self._grade_days}
+        given = given_rows(self._due, rows)
+        covered = {scope: coverage(self._due, given, days) for scope, days in self._days.items()}
+        for grade, days in self._grade_days.items():
+            covered[grade] = coverage(self._due, given[given["grade"] == grade], days)
         yield forecast_metrics(self.spec, name, shared, scopes, self.tallies.get(name))
         yield metric_table(name, {scope: [Figure("coverage", share)] for scope, share in covered.items()})
         if len(rows) > len(shared):
@@ -87,9 +91,16 @@ class Assessment:
         return {scope: served.intersection(days) for scope, days in scopes.items()}
 
     @cached_property
-    def _grades(self) -> list[str]:
-        present = self.forecasts["grade"].unique() if "grade" in self.forecasts else ()
-        return [grade for grade in GRADES if grade in present]
+    def _grade_days(self) -> dict[str, pd.Index]:
+        """The grades that there are, each with the days on which some row has it."""
+        if "grade" not in self.forecasts:
+            return {}
+        days = {grade: self.forecasts["date"][self.forecasts["grade"] == grade].unique() for grade in GRADES}
+        return {grade: pd.DatetimeIndex(own) for grade, own in days.items() if len(own)}
+
+    @cached_property
+    def _due(self) -> pd.DataFrame:
+        return self.panel.universe & self.panel.tradable
 
     @cached_property
     def defence(self) -> pd.DataFrame:

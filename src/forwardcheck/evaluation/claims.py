@@ -7,10 +7,10 @@ import pandas as pd
 
 from forwardcheck.books import at_equal_exposure, side_by_side
 from forwardcheck.books.grades import GRADES as GRADES
-from forwardcheck.books.grades import grade_ranks, shared_grades
+from forwardcheck.books.grades import LIVE, grade_ranks, shared_grades
 from forwardcheck.evaluation.daily import daily_measure
 from forwardcheck.evaluation.sequence import Constants, long_run_variance
-from forwardcheck.evaluation.sharing import shared_rows
+from forwardcheck.evaluation.sharing import SharedRows, rows_where, without_bookkeeping
 from forwardcheck.evaluation.stakes import claim_stakes
 from forwardcheck.evaluation.tally import Tally
 from forwardcheck.specs.claims import ClaimSpec
@@ -69,10 +69,14 @@ def claim_constants(differences: pd.Series) -> Constants | None:
 
 def _shared_sides(claim: ClaimSpec, forecasts: pd.DataFrame, live_only: bool) -> dict[str, pd.DataFrame]:
     names = {"subject": claim.subject, "against": claim.against}
-    sides = shared_rows(
-        {side: forecasts[forecasts["forecaster"] == name] for side, name in names.items() if name}
-    )
-    return {side: rows[rows["grade"] == "live"] if live_only else rows for side, rows in sides.items()}
+    if ":" not in claim.measure:
+        forecasts = without_bookkeeping(forecasts)
+    own = {
+        side: rows_where(forecasts, forecasts["forecaster"] == name) for side, name in names.items() if name
+    }
+    if live_only:
+        own = {side: rows_where(rows, grade_ranks(rows) == LIVE) for side, rows in own.items()}
+    return dict(SharedRows(own))
 
 
 def _of_books(claim: ClaimSpec, books: pd.DataFrame) -> pd.DataFrame:

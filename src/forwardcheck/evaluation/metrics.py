@@ -37,12 +37,9 @@ class ClassMetrics:
 
     def __call__(self, chosen: Mask) -> list[Figure]:
         tally = self.tally.only(chosen)
-        every_day = np.ones(len(tally.days), bool)
-        draws = resampled_values(tally, every_day, self.horizon)
-        figures = [
-            Figure(name, float(value), *interval(draws[name]))
-            for name, value in point_values(tally, every_day).items()
-        ]
+        exact = point_values(tally)
+        draws = resampled_values(tally, exact, self.horizon)
+        figures = [Figure(name, float(value), *interval(draws[name])) for name, value in exact.items()]
         for name, values in self.ratios[chosen].items():
             figures.append(pooled_mean(str(name), values.to_numpy(), tally.day, self.horizon))
         if "alert_precision" in self.ratios:
@@ -54,23 +51,21 @@ def class_metric(
     metric: str, dates: pd.DatetimeIndex, y: Integers, proba: Floats, score: Floats, prior: Floats
 ) -> float:
     tally = Tally(dates, y, proba, score, prior, proba.argmax(axis=1))
-    return float(point_values(tally, np.ones(len(tally.days), bool))[metric])
+    return float(point_values(tally)[metric])
 
 
-def point_values(tally: Tally, chosen: Mask) -> dict[str, Floats]:
-    """Exact values on the chosen days: scores are ranked one by one, not in bins."""
-    sums = {name: values[chosen].sum(axis=0) for name, values in tally.sums.items()}
-    sums["events"], sums["others"] = tally.ranked(chosen[tally.day])
+def point_values(tally: Tally) -> dict[str, Floats]:
+    """Exact values: scores are ranked one by one, not in bins."""
+    sums = {name: values.sum(axis=0) for name, values in tally.sums.items()}
+    sums["events"], sums["others"] = tally.ranked()
     return _from_sums(sums)
 
 
-def resampled_values(tally: Tally, chosen: Mask, horizon: int) -> dict[str, Floats]:
-    """One value a draw. Forecasters with the same days get the same draws, so differences are paired."""
-    weights = np.vstack([np.ones(chosen.sum()), day_weights(int(chosen.sum()), horizon)])
-    drawn = _from_sums(
-        {name: np.tensordot(weights, values[chosen], 1) for name, values in tally.sums.items()}
-    )
-    exact = point_values(tally, chosen)
+def resampled_values(tally: Tally, exact: Mapping[str, Floats], horizon: int) -> dict[str, Floats]:
+    """One value a draw, around the `exact` ones. The same days get the same draws: differences are paired."""
+    days = len(tally.days)
+    weights = np.vstack([np.ones(days), day_weights(days, horizon)])
+    drawn = _from_sums({name: np.tensordot(weights, values, 1) for name, values in tally.sums.items()})
     # The first row is the sample itself, and measures what binning the scores has cost.
     return {name: values[1:] + (exact[name] - values[0]) for name, values in drawn.items()}
 

@@ -69,12 +69,12 @@ def look_at_ranking(tallies: Sequence[Tally], horizon: int, bar: float) -> Look:
 
 
 def ranking_scores(tallies: Sequence[Tally]) -> list[float]:
-    return [float(point_values(tally, np.ones(len(tally.days), bool))[RANKING]) for tally in tallies]
+    return [float(point_values(tally)[RANKING]) for tally in tallies]
 
 
 def ranking_leads(tallies: Sequence[Tally], horizon: int) -> Floats:
     """The first one's lead in each resample of the days."""
-    own, other = (resampled_values(tally, np.ones(len(tally.days), bool), horizon) for tally in tallies)
+    own, other = (resampled_values(tally, point_values(tally), horizon) for tally in tallies)
     return own[RANKING] - other[RANKING]
 
 

@@ -12,7 +12,7 @@ from forwardcheck.evaluation.daily import is_resolved
 from forwardcheck.evaluation.metrics import ClassMetrics
 from forwardcheck.evaluation.numbers import NumberMetrics
 from forwardcheck.evaluation.tally import Tally
-from forwardcheck.market.panel import Grid, Panel
+from forwardcheck.market.panel import Grid
 from forwardcheck.specs.schema import Spec
 
 
@@ -23,28 +23,34 @@ def forecast_metrics(
     resolved, pending = is_resolved(spec, rows), rows["pending"].to_numpy(bool)
     measure = NumberMetrics(spec, name, rows) if spec.number else ClassMetrics(spec, name, rows, tally)
     measured: dict[bytes, list[Figure]] = {}  # a grade often covers every row
-    by_scope = {}
+    day, by_scope = pd.factorize(rows["date"])[0], {}
     for scope, chosen in scopes.items():
         scored = chosen & resolved
         if (key := scored.tobytes()) not in measured:
             measured[key] = measure(chosen[resolved]) if scored.any() else []
-        by_scope[scope] = [
-            Figure("rows", scored.sum()),
-            Figure("pending", (chosen & pending).sum()),
-            Figure("unresolved", (chosen & ~resolved & ~pending).sum()),
-            Figure("days", rows["date"][scored].nunique()),
-            *measured[key],
-        ]
+        counted = {
+            "rows": scored,
+            "pending": chosen & pending,
+            "unresolved": chosen & ~resolved & ~pending,
+            "days": np.bincount(day[scored]),
+        }
+        counts = [Figure(metric, int(np.count_nonzero(each))) for metric, each in counted.items()]
+        by_scope[scope] = [*counts, *measured[key]]
     return metric_table(name, by_scope)
 
 
-def coverage(panel: Panel, rows: pd.DataFrame, days: pd.Index) -> float:
-    """The share of the universe's usable bars on `days` that a forecaster gave its own forecast for."""
-    due = (panel.universe & panel.tradable).to_numpy() & panel.days.isin(days)[:, None]
-    given = Grid(rows, panel.days, panel.tickers).read(due, absent=False)
+def given_rows(due: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """The `date` and `grade` of a forecaster's own forecasts, of the cells (days x tickers) that were due."""
+    given = Grid(rows, due.index, due.columns).read(due.to_numpy(), absent=False)
     if "own" in rows:
         given &= ~rows["own"].eq(False).fillna(False).to_numpy(bool)
-    return float(given.sum() / (due.sum() or np.nan))
+    return rows.filter(["date", "grade"])[given]
+
+
+def coverage(due: pd.DataFrame, given: pd.DataFrame, days: pd.Index) -> float:
+    """The share of the cells due on `days` that were given."""
+    wanted = np.count_nonzero(due.to_numpy()[due.index.isin(days)])
+    return float(given["date"].isin(days).sum() / (wanted or np.nan))
 
 
 def metric_table(subject: str, by_scope: Mapping[str, list[Figure]]) -> pd.DataFrame:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from forwardcheck.evaluation import losses
 from forwardcheck.evaluation.daily import is_resolved, number_losses
+from forwardcheck.evaluation.sharing import rows_where
 from forwardcheck.specs.schema import Spec
 
 CORRELATION = 0.25  # taken to hold between any two names' events on one day
@@ -30,7 +31,7 @@ def claim_stakes(spec: Spec, measure: str, sides: Mapping[str, pd.DataFrame]) ->
     if measure not in ("brier", "pinball", "tail_loss"):
         return pd.Series(dtype=float)
     resolved = is_resolved(spec, sides["subject"])
-    own, other = (sides[side][resolved].reset_index(drop=True) for side in ("subject", "against"))
+    own, other = (rows_where(sides[side], resolved).reset_index(drop=True) for side in ("subject", "against"))
     stakes = [daily_stakes(own["date"], *bet) for bet in _bets(spec, measure, own, other)]
     return pd.concat(stakes, axis=1).mean(axis=1)
 

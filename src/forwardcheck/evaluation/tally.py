@@ -21,30 +21,32 @@ class Tally:
     score: Floats
     prior: Floats
     predicted: Integers
-    bins: Integers | None = None  # of the scores. None: cut them from these rows
+    whole: "tuple[Integers, Integers] | None" = None  # each row's rank and bin among more rows than these
 
     @classmethod
     def of(cls, spec: Spec, forecasts: pd.DataFrame) -> "Tally":
-        rows = forecasts[forecasts["outcome"].notna()]
+        """The columns keep their narrow types: a tally lives as long as its assessment."""
+        resolved = forecasts["outcome"].notna().to_numpy()
         return cls(
-            pd.DatetimeIndex(rows["date"]),
-            rows["outcome"].cat.codes.to_numpy(int),
-            rows[[f"p_{name}" for name in spec.label.classes]].to_numpy(float),
-            rows["score"].to_numpy(),
-            rows["prior"].to_numpy(float),
-            rows["predicted"].cat.codes.to_numpy(int),
+            pd.DatetimeIndex(forecasts["date"].to_numpy()[resolved]),
+            forecasts["outcome"].cat.codes.to_numpy()[resolved],
+            np.stack([forecasts[f"p_{name}"].to_numpy()[resolved] for name in spec.label.classes]).T,
+            forecasts["score"].to_numpy()[resolved],
+            forecasts["prior"].to_numpy()[resolved],
+            forecasts["predicted"].cat.codes.to_numpy()[resolved],
         )
 
     def only(self, rows: Mask) -> "Tally":
         if rows.all():
             return self
         names = ("dates", "y", "proba", "score", "prior", "predicted")
-        return Tally(**{name: getattr(self, name)[rows] for name in names}, bins=self._score_bins[rows])
+        whole = self.rank[rows], self._score_bins[rows]
+        return Tally(**{name: getattr(self, name)[rows] for name in names}, whole=whole)
 
     @cached_property
     def _by_day(self) -> tuple[Integers, pd.DatetimeIndex]:
         day, days = pd.factorize(self.dates, sort=True)
-        return day, pd.DatetimeIndex(days)
+        return day.astype(np.int32), pd.DatetimeIndex(days)
 
     @property
     def day(self) -> Integers:
@@ -61,28 +63,34 @@ class Tally:
     @cached_property
     def rank(self) -> Integers:
         """0 for the highest score; ties share a rank."""
-        return np.unique(-self.score, return_inverse=True)[1]
+        if self.whole is None:
+            return np.unique(-self.score, return_inverse=True)[1].astype(np.int32)
+        among_all = self.whole[0]
+        is_used = np.bincount(among_all) > 0
+        return np.asarray(is_used.cumsum()[among_all] - 1)
 
-    def ranked(self, rows: Mask | slice = slice(None)) -> tuple[Floats, Floats]:
+    def ranked(self) -> tuple[Floats, Floats]:
         """Events and non-events at each distinct score, highest first."""
-        events = np.bincount(self.rank[rows], self.event[rows]).astype(float)
-        return events, np.bincount(self.rank[rows]) - events
+        rows = np.bincount(self.rank)
+        events = np.bincount(self.rank[self.event], minlength=len(rows)).astype(float)
+        return events, rows - events
 
     @cached_property
     def _score_bins(self) -> Integers:
         """Bins of about equal size, but finer among the highest scores, which decide average precision."""
-        if self.bins is not None:
-            return self.bins
+        if self.whole is not None:
+            return self.whole[1]
         sizes = np.bincount(self.rank)
         share_above = (sizes.cumsum() - sizes) / len(self.y)
-        return np.asarray((np.sqrt(share_above) * SCORE_BINS).astype(int)[self.rank])
+        return np.asarray((np.sqrt(share_above) * SCORE_BINS).astype(np.int16)[self.rank])
 
     @cached_property
     def sums(self) -> dict[str, Floats]:
         """Each has days on its first axis."""
-        classes, chance = self.proba.shape[1], self.proba[:, -1]
+        classes, chance = self.proba.shape[1], self.proba[:, -1].astype(float)
         band = np.minimum(chance * RELIABILITY_BINS, RELIABILITY_BINS - 1).astype(int)
-        confusion = self._spread(self.y * classes + self.predicted, classes**2)
+        confusion = self._spread(self.y.astype(int) * classes + self.predicted, classes**2)
+        class_errors = [(self.proba[:, n].astype(float) - (self.y == n)) ** 2 for n in range(classes)]
         return {
             "confusion": confusion.reshape(-1, classes, classes),
             "events": self._spread(self._score_bins, SCORE_BINS, self.event),
@@ -91,8 +99,8 @@ class Tally:
             "band_chance": self._spread(band, RELIABILITY_BINS, chance),
             "band_events": self._spread(band, RELIABILITY_BINS, self.event),
             "error": self._daily((chance - self.event) ** 2),
-            "prior_error": self._daily((self.prior - self.event) ** 2),
-            "class_error": self._daily(((self.proba - np.eye(classes)[self.y]) ** 2).sum(axis=1)),
+            "prior_error": self._daily((self.prior.astype(float) - self.event) ** 2),
+            "class_error": self._daily(np.sum(class_errors, axis=0)),
         }
 
     def _daily(self, values: Floats) -> Floats:

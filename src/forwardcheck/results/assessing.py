@@ -1,6 +1,7 @@
 """What a store's forecasts come to, on the bars as now known."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from forwardcheck.engine.forecasting import with_outcomes
 from forwardcheck.evaluation.assessment import Assessment
@@ -15,7 +16,19 @@ from forwardcheck.store.ledger import Ledger
 def assess(
     ledger: Ledger, registration: Registration, market: Market, modules: Collection[str] = ()
 ) -> Assessment | None:
-    """None until the spec has a forecast."""
+    """Each forecaster's rows lie together, so that they can be read without a copy."""
+    found = assess_as_issued(ledger, registration, market, modules)
+    if found is None:
+        return None
+    return replace(
+        found, forecasts=found.forecasts.sort_values("forecaster", kind="stable", ignore_index=True)
+    )
+
+
+def assess_as_issued(
+    ledger: Ledger, registration: Registration, market: Market, modules: Collection[str] = ()
+) -> Assessment | None:
+    """With the forecasts in the ledger's order. None until the spec has one."""
     spec, forecasts = judged_spec(ledger, registration.spec), read_forecasts(ledger, registration, market)
     if forecasts is None:
         return None

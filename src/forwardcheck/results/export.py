@@ -10,7 +10,7 @@ from forwardcheck.record.entries import Delivery
 from forwardcheck.record.freezing import registrations
 from forwardcheck.record.markets import delivered_tables, read_market, side_table, withdrawn
 from forwardcheck.record.opening import is_simulated
-from forwardcheck.results.assessing import assess
+from forwardcheck.results.assessing import assess_as_issued
 from forwardcheck.store.ledger import Ledger
 from forwardcheck.store.tables import read_latest
 
@@ -61,7 +61,9 @@ def export_table(
         market = read_market(ledger)
         # A retired spec has a record, and nothing left to trade.
         names = [name for name, each in known.items() if not (table == "positions" and each.retired)]
-        found = (assess(ledger, known[name], market, modules) for name in names if spec in (None, name))
+        found = (
+            assess_as_issued(ledger, known[name], market, modules) for name in names if spec in (None, name)
+        )
         rows = _stacked(
             [DERIVED[table](each).assign(spec=each.spec.name) for each in found if each], LEADING[table]
         )
@@ -95,4 +97,5 @@ def _deliveries(ledger: Ledger) -> pd.DataFrame:
                 (entry.number, entry.time, said.source, pd.Timestamp(said.end), said.rows, " ".join(tables))
             )
     table = pd.DataFrame(rows, columns=["entry", "time", "source", "through", "bars", "tables"])
-    return table.astype({"through": "datetime64[us]"}).assign(withdrawn=table["entry"].isin(void))
+    table = table.astype({"time": "datetime64[us, UTC]", "through": "datetime64[us]"})
+    return table.assign(withdrawn=table["entry"].isin(void))
