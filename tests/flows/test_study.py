@@ -96,7 +96,13 @@ def test_a_walk_alone_is_the_main_result_and_simulated_data_is_marked_everywhere
     found = figures(out)
     for key in [("forest", "macro_f1"), ("low_risk/forest/next_close", "volatility")]:
         assert found[key[0], "all", key[1]] == found[key[0], "walk", key[1]] > 0
-    for part in ["Simulated market", "The rules of tree", "K-Means groups", "Control:", "Book: Low risk"]:
+    for part in [
+        "Simulated market",
+        "The rules of Decision tree",
+        "K-Means groups",
+        "Control:",
+        "Book: Low risk",
+    ]:
         assert part in page
     tables = [pd.read_csv(out / "metrics.csv"), pd.read_csv(out / "constants.csv")]
     assert all(table["simulated"].all() for table in [*tables, pd.read_parquet(out / "forecasts.parquet")])

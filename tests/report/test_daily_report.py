@@ -1,23 +1,27 @@
 import html
 import io
 import re
+import tempfile
+from datetime import datetime
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from forwardcheck.record.entries import Reported
+from forwardcheck.cli.reading import report
+from forwardcheck.errors import InputError
 from forwardcheck.record.freezing import registrations
 from forwardcheck.report.artifacts import daily_artifact
 from forwardcheck.report.cast import cast_of
-from forwardcheck.report.download import download
 from forwardcheck.report.figures import Gallery
 from forwardcheck.report.pages import _pages
 from forwardcheck.report.tables import Cell, by_subject
 from forwardcheck.results.notes import note_on
 from forwardcheck.results.wording import figure, metric_name
 from forwardcheck.specs.catalog import default_specs, derived, load_spec, shipped_specs
+from forwardcheck.store import open_store
 from tests.report.summaries import rung_of
 from tests.support import exported, ledger_at
 
@@ -159,18 +163,22 @@ def test_the_list_of_reports_and_the_artifact_say_what_changed(live_store, pages
     assert "<b>" not in artifact
 
 
-def test_every_link_of_a_downloaded_report_leads_to_a_page(live_store, tmp_path, monkeypatch):
+def test_links_work_from_a_report_on_s3(live_store, pages, bucket, tmp_path, monkeypatch, capsys):
+    remote = open_store(bucket)
+    for path in [*live_store.rglob("*.json"), *live_store.glob("reports/*/*.html")]:
+        remote.put_if_absent(path.relative_to(live_store).as_posix(), path.read_bytes())
     monkeypatch.setattr("forwardcheck.report.download.FETCHED", 1)
-    ledger = ledger_at(live_store)
-    page = download(ledger, ledger.last(Reported), tmp_path)
-    assert page.read_bytes() == ledger.get(ledger.last(Reported), "index.html")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    report(bucket)
+    assert Path(capsys.readouterr().out.strip()).read_bytes() == pages["long"].read_bytes()
     copies = {path.resolve() for path in tmp_path.rglob("*.html")}
-    linked = {
-        (p.parent / to).resolve()
-        for p in copies
-        for to in re.findall(r'href="([^#"]+)"', p.read_text("utf-8"))
-    }
-    assert linked == copies and len(copies) == 3
+    links = [(page, to) for page in copies for to in re.findall(r'href="([^#"]+)"', page.read_text("utf-8"))]
+    assert {(page.parent / to).resolve() for page, to in links} == copies and len(copies) == 3
+
+    report(bucket, through=datetime(2024, 10, 29))
+    assert Path(capsys.readouterr().out.strip()).read_bytes() == pages["first day"].read_bytes()
+    with pytest.raises(InputError, match="is through 2024-07-02"):
+        report(bucket, through=datetime(2024, 7, 1))
 
 
 def test_an_ablations_published_figure_does_not_stand_beside_the_whole_model():

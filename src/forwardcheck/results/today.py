@@ -117,7 +117,7 @@ class Switch(BaseModel, frozen=True):
     caught: int  # the events that it warned of
     worst_miss: datetime.date | None
     worst_miss_outcome: str  # as `113% volatility`
-    all_live: bool
+    all_live: bool = False
 
 
 class SpecToday(BaseModel, frozen=True):
