@@ -18,7 +18,8 @@ NOISE = 1e-6  # vendors round to about seven digits
 DAY_COLUMNS = {
     "days": "priced traded absent traded_share quoted_share repeated repeated_with_range repeated_share "
     "required_absent required_names unclosed_share malformed malformed_share rescaled rescaled_share "
-    "thin thin_share",
+    "thin thin_share displaced displaced_share unmoved unmoved_share usually_unmoved "
+    "unposted unposted_share replayed replayed_share swollen swollen_share",
     "absences": "sessions day_fault",
     "deliveries": "priced unclosed volume_ratio against_market surprise day_fault",
 }

@@ -85,12 +85,12 @@ def test_a_source_that_never_gave_a_bar_blocks():
     assert listed(findings) == [(0, "", "no_bars", "note"), (1, "", "no_bars", "block")]
 
 
-def test_a_day_that_lost_only_its_volume_is_set_aside_and_does_not_block():
+def test_a_day_that_lost_only_its_volume_is_waited_for():
     bars = quiet_bars()
     bars.loc[rows(bars, "ABCD", 40), "volume"] = 0
     findings, panel = checked(bars, cutoff=DAYS[0])
-    assert listed(findings)[0] == (40, "", "thin_coverage", "note")
-    assert panel.tradable.iloc[40].sum() == 1
+    assert listed(findings) == [(40, "", "unfinished", "block")]
+    assert panel.tradable.iloc[41].all()
 
 
 @pytest.mark.parametrize(
@@ -124,3 +124,38 @@ def test_an_index_alone_may_have_a_third_of_its_volume_only_on_a_short_day(full_
     scale(bars, rows(bars, ["^I"], 59), volume=0.36)
     findings, _ = checked(bars, required=["^I"], cutoff=DAYS[0], full_days=full_days)
     assert findings.empty == (DAYS[59] not in full_days)
+
+
+def spoilt(fault):
+    """Six names at prices far apart, whose day 40 has the fault."""
+    bars = quiet_bars("ABCDEF")
+    for place, ticker in enumerate("ABCDEF"):
+        scale(bars, bars["ticker"] == ticker, price=2.0**place)
+    columns = [*PRICES, "volume"]
+    today, yesterday, before = (bars.loc[rows(bars, "ABCDEF", day), columns] for day in (40, 39, 38))
+    bars.loc[today.index, columns] = np.asarray(fault(today, yesterday["close"].to_numpy(), before))
+    return bars
+
+
+@pytest.mark.parametrize(
+    ("check", "fault"),
+    [
+        ("wrong_level", lambda bars, *_: bars * [0.5, 0.5, 0.5, 0.5, 1]),
+        ("wrong_level", lambda bars, *_: bars * [3, 3, 3, 3, 1]),
+        ("wrong_level", lambda bars, *_: np.roll(bars, 1, axis=0)),
+        ("wrong_unit", lambda bars, *_: bars * [1, 1, 1, 1, 100]),
+        ("stale_closes", lambda bars, last, _: bars.assign(**dict.fromkeys(PRICES, last))),
+        ("stale_closes", lambda bars, last, _: bars.assign(close=last)),
+        ("repeated_day", lambda bars, _, before: before),
+    ],
+)
+def test_what_is_wrong_for_most_names_costs_that_day_alone(check, fault):
+    findings, _ = checked(spoilt(fault), cutoff=DAYS[0])
+    assert listed(findings) == [(40, "", check, "block")]
+
+
+def test_a_crash_of_the_whole_market_is_no_fault():
+    bars = spoilt(lambda bars, *_: bars * [0.7, 0.72, 0.5, 0.55, 4])
+    scale(bars, rows(bars, "ABCDEF", 41, 59), price=0.55)
+    findings, panel = checked(bars, cutoff=DAYS[0])
+    assert set(findings["action"]) <= {"note"} and (panel.returns.iloc[40] < -0.4).all()
