@@ -209,6 +209,29 @@ def test_a_faulty_membership_table_is_refused_and_the_stored_one_serves(deliver,
     assert len(grades(store, pd.Timestamp("2025-01-02"))) == 8
 
 
+def test_a_membership_table_without_its_former_members_is_refused(deliver):
+    former = pd.DataFrame({"ticker": list("ABCD"), "start": MEMBERS["start"][0], "end": DAY})
+    deliver(BARS, DAY, members=pd.concat([MEMBERS, former]))
+    with pytest.raises(ForwardcheckError, match="has 10 tickers where the stored one has 14"):
+        deliver(BARS, NEXT)
+
+
+def test_an_unreadable_series_costs_no_other_table(deliver, store, tmp_path):
+    (series := tmp_path / "source" / "series").mkdir(parents=True)
+    (series / "A.csv").write_text("<html>Too many requests</html>")
+    (series / "B.csv").write_text("date,value\n2024-07-18,12.5\n")
+    with pytest.raises(ForwardcheckError, match=r"what is stored serves.*A\.csv"):
+        deliver(BARS, DAY, members=MEMBERS.head(-1))
+    market = read_market(ledger_at(store))
+    assert market.series["value"].tolist() == [12.5] and len(market.listing.membership) == len(MEMBERS) - 1
+
+
+def test_a_spec_with_an_earlier_cutoff_blocks_no_day_of_the_others(deliver, store):
+    early = tiny_spec(**COMMON, name="early", cutoff=date(2024, 6, 3))
+    deliver(changed(BARS, on(BARS, pd.Timestamp("2024-06-12")), ["volume"], 100), DAY, specs=[early])
+    assert exported(store, "findings").query("check == 'wrong_unit'")["action"].tolist() == ["note"]
+
+
 def test_a_smaller_membership_table_can_be_accepted(deliver, store):
     deliver(BARS, DAY, members=MEMBERS.head(3), accept_change="A narrower index")
     assert set(grades(store, DAY)) <= set(STOCKS[:3])

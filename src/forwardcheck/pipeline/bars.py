@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import UTC
 
 import pandas as pd
 
+from forwardcheck import clock
 from forwardcheck.expectations import load_suites
 from forwardcheck.expectations.markets import findings_of
 from forwardcheck.market.market import Market
@@ -40,7 +42,10 @@ def pull_bars(plan: Plan) -> Update:
         asked_from,
         accept_shrunk=accepted,
     )
-    watch = watch_of(plan.served, update.market)
+    # Which days are blocked shapes every fit, so a spec that comes or goes must not move the cutoff.
+    opened_on = (ledger.entries[0].time if ledger.entries else clock.now()).astimezone(UTC).date()
+    cutoff = min(plan.opened.cutoff, opened_on)
+    watch = watch_of(plan.served, update.market).model_copy(update={"cutoff": cutoff})
     if last is None:
         return replace(update, watch=watch)
     if last.details.source != update.source:

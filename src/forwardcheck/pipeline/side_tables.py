@@ -8,6 +8,7 @@ from forwardcheck.errors import InputError, SourceError
 from forwardcheck.market.market import Market
 from forwardcheck.market.settlements import read_settlements
 from forwardcheck.market.sources.base import Listing, Source
+from forwardcheck.market.sources.folder import PartlyListed
 from forwardcheck.readers.cells import Spelling
 from forwardcheck.record.markets import LISTING_TABLES
 from forwardcheck.settings import Settings
@@ -57,6 +58,9 @@ class SideTables:
         known = self.before.listing
         try:
             given = source.listing()
+        except PartlyListed as error:
+            self._refuse(error)
+            given = error.listing
         except (InputError, SourceError) as error:
             self._refuse(error)
             return known
@@ -74,6 +78,9 @@ class SideTables:
         cut = len(has) < len(had) / 2 or (
             name == "membership" and len(had) - len(has) > 2 and len(vanished) > len(had) / 5
         )
+        if name == "membership" and not cut:  # today's members alone would leave only survivors to learn from
+            had, has = set(old["ticker"]), set(new["ticker"])
+            cut = len(had) - len(has) > 2 and len(had - has) > len(had) / 5
         if cut and not self.accept_shrunk:
             self._refuse(
                 InputError(

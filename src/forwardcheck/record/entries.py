@@ -26,7 +26,7 @@ class Opened(Details, frozen=True):
 class Watch(BaseModel, frozen=True):
     """What the specs ask of validation."""
 
-    cutoff: date  # the earliest
+    cutoff: date  # the store's, for good
     required: list[str]  # benchmarks
     named: list[str]
 

@@ -1,8 +1,9 @@
 """The user's own files: one file of bars, or a folder of them with optional side tables."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -43,8 +44,18 @@ SECTORS = [
     Column("instrument_type", "text", ("security type", "asset type", "type"), required=False),
 ]
 INSTRUMENTS = "instruments?"
-SIDE_TABLES = (".*membership.*|members|constituents", "marketcaps?", "sectors?", INSTRUMENTS)
-NOT_BARS = "|".join([*SIDE_TABLES, "settlements", "holdings", "readme", "licen[cs]e", "notes"])
+MEMBERS, CAPS, DESCRIPTIONS = ".*membership.*|members|constituents", "marketcaps?", ("sectors?", INSTRUMENTS)
+NOT_BARS = "|".join(
+    [MEMBERS, CAPS, *DESCRIPTIONS, "settlements", "holdings", "readme", "licen[cs]e", "notes"]
+)
+
+
+class PartlyListed(InputError):
+    """Some side tables cannot be read. `listing` has the others."""
+
+    def __init__(self, message: str, listing: Listing | None = None) -> None:
+        super().__init__(message)
+        self.listing = listing or Listing()
 
 
 @dataclass(frozen=True)
@@ -57,19 +68,47 @@ class FolderSource:
         return "files"
 
     def listing(self) -> Listing:
-        membership, caps, *descriptions = map(self._side_table, SIDE_TABLES)
-        return Listing(
-            membership=read_membership(membership, self.spelling) if membership else None,
-            market_caps=read_table(caps, MARKET_CAPS, self.spelling).reset_index(drop=True) if caps else None,
-            sectors=_read_sectors([path for path in descriptions if path], self.spelling),
-            series=read_series(self._series_files(), self.spelling),
+        """Each table and series is read by itself, so that a faulty one costs no other."""
+        problems = []
+
+        def tried(read: Callable[[], pd.DataFrame | None]) -> pd.DataFrame | None:
+            try:
+                return read()
+            except InputError as error:
+                problems.append(str(error))
+                return None
+
+        files = self._series_files()
+        names = dict.fromkeys(map(table_name, files))
+        named = ([path for path in files if table_name(path) == name] for name in names)
+        series = [tried(partial(read_series, paths, self.spelling)) for paths in named]
+        series = [table for table in series if table is not None]
+        listing = Listing(
+            membership=tried(self._membership),
+            market_caps=tried(self._market_caps),
+            sectors=tried(self._sectors),
+            series=pd.concat(series, ignore_index=True) if series else None,
         )
+        if problems:
+            raise PartlyListed(" ".join(problems), listing)
+        return listing
 
     def bars(self, request: Request) -> pd.DataFrame:
         """The whole history, whatever is stored, so that a revision of any age is seen."""
         bars = read_bars(self._bar_files(), self.spelling)
         wanted = bars["date"] <= request.end
         return bars if wanted.all() else bars[wanted].reset_index(drop=True)
+
+    def _membership(self) -> pd.DataFrame | None:
+        path = self._side_table(MEMBERS)
+        return read_membership(path, self.spelling) if path else None
+
+    def _market_caps(self) -> pd.DataFrame | None:
+        path = self._side_table(CAPS)
+        return read_table(path, MARKET_CAPS, self.spelling).reset_index(drop=True) if path else None
+
+    def _sectors(self) -> pd.DataFrame | None:
+        return _read_sectors(list(filter(None, map(self._side_table, DESCRIPTIONS))), self.spelling)
 
     def _side_table(self, name: str) -> Path | None:
         # Files that happen to lie beside a single one must not choose its universe. Types only describe it.
