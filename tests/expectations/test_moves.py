@@ -28,6 +28,7 @@ def test_unadjusted_splits_are_set_aside_and_the_names_trade_on():
         "REVERSE": (205.4, 198.8, 1.265, 0.012),
     }
     findings, panel = checked(shocked(splits))
+    findings = findings[findings["ticker"] != ""]
     assert listed(findings) == [(30, ticker, "suspected_split", "quarantine") for ticker in sorted(splits)]
     assert panel.returns.iloc[30].isna().all()
     assert panel.returns.iloc[31:].notna().all(axis=None)

@@ -280,7 +280,8 @@ def test_a_delivery_with_a_stray_row_can_be_withdrawn(deliver, store):
     assert not audit(load_settings(store=str(store))).faults
 
 
-def test_a_store_whose_only_delivery_is_withdrawn_goes_on(deliver, store):
+def test_a_store_whose_only_delivery_is_withdrawn_goes_on(deliver, store, monkeypatch):
+    monkeypatch.setattr(clock, "now", lambda: datetime.fromisoformat("2024-07-18T08:00-04:00"))
     record, before = open_record(store), issued(store)
     record.withdraw(ledger_at(store).last(Delivery).number, "The wrong market")
     assert record.bars().empty
