@@ -8,10 +8,10 @@ from forwardcheck.expectations import validate
 from forwardcheck.expectations.inspection import checked, read_source
 from forwardcheck.market.actions import apply_actions
 from forwardcheck.market.chain import chain
+from forwardcheck.market.compact import merged
 from forwardcheck.market.settlements import settle
 from forwardcheck.market.sources.base import PRICES
 from forwardcheck.market.stored import no_bars, normalise
-from forwardcheck.record.markets import merged
 from forwardcheck.settings import Settings
 from tests.expectations import markets
 from tests.expectations.markets import DAYS, SUITES, listed, settlements

@@ -68,7 +68,10 @@ def test_a_split_restores_the_true_returns_and_leaves_its_input_alone():
     true, raw = quiet_bars("AB"), quiet_bars("AB")
     scale(raw, rows(raw, "A", 30, 59), 0.25, 4)
     before = raw.copy()
-    pd.testing.assert_frame_equal(settle(raw, None, DAYS, settlements((30, "A", "split", 4)))[0], true)
+    settled = settle(raw, None, DAYS, settlements((30, "A", "split", 4)))[0].astype({"ticker": "str"})
+    pd.testing.assert_frame_equal(
+        settled[true.columns].sort_values(["ticker", "date"], ignore_index=True), true
+    )
     pd.testing.assert_frame_equal(raw, before)
 
 

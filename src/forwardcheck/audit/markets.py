@@ -24,7 +24,7 @@ def chaining_sample(before: Market, pulled: pd.DataFrame) -> dict[str, pd.DataFr
 
 def _chained(before: Market, sample: pd.DataFrame) -> pd.DataFrame:
     near = before.bars[before.bars["date"] >= sample["date"].min() - pd.Timedelta(days=7)]
-    return chain(near.reset_index(drop=True), sample, before.all_findings).rows
+    return chain(near.reset_index(drop=True), sample, before.all_findings).rows.astype({"ticker": "str"})
 
 
 def replay_market(ledger: Ledger) -> list[str]:
@@ -34,11 +34,12 @@ def replay_market(ledger: Ledger) -> list[str]:
         return []
     overtaken = ledger.kinds_after(last) & {RulesChanged.kind, Withdrawn.kind}
     then = ledger.as_of(last) if overtaken else ledger
+    in_chaining = _rechained(then)  # first, so that one market is held at a time
     market = read_market(then)
     stored = market.findings[market.findings["date"] <= market.end]
     again = findings_of(market, frozen_suites(then), recorded_watch(then, market))
     keys = ["date", "ticker", "check", "action"]
-    return [*_rechained(then), *differences(stored, again[again["date"] <= market.end], keys)]
+    return [*in_chaining, *differences(stored, again[again["date"] <= market.end], keys)]
 
 
 def _rechained(ledger: Ledger) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.arrays import Floats, Integers, Mask
+from forwardcheck.market.compact import by_ticker, compact
 from forwardcheck.market.findings import FINDING_TYPES, cells_in, findings_at, no_findings, unusable
 from forwardcheck.market.sources.base import PRICES
 from forwardcheck.market.stored import ACTION_COLUMNS, STORED_COLUMNS, keys_of, normalise
@@ -22,7 +23,7 @@ SMALL_RESCALE = np.log(1.02)  # as by a dividend
 
 @dataclass(frozen=True)
 class Chained:
-    rows: pd.DataFrame  # new or revised, on the stored basis
+    rows: pd.DataFrame  # new or revised, on the stored basis; compact
     revisions: pd.DataFrame  # findings
 
 
@@ -38,7 +39,17 @@ def standing_revisions(revisions: pd.DataFrame) -> pd.DataFrame:
 def chain(stored: pd.DataFrame, pulled: pd.DataFrame, findings: pd.DataFrame | None = None) -> Chained:
     """`findings` are those on `stored`. A bar out of use is no anchor, and mending it is no revision."""
     findings = no_findings() if findings is None else findings
-    new = normalise(pulled)
+    parts, found = [], []
+    for old, new in by_ticker(stored, pulled):
+        chained = _chain(old, normalise(new), findings)
+        parts.append(compact([chained.rows]))
+        found.append(chained.revisions)
+    revisions = pd.concat(found).sort_values(["date", "ticker"], ignore_index=True)
+    return Chained(compact(parts), revisions)
+
+
+def _chain(stored: pd.DataFrame, new: pd.DataFrame, findings: pd.DataFrame) -> Chained:
+    """What comes of a ticker depends on no other."""
     if stored.empty or new.empty:
         return Chained(new, no_findings())
     (old_ticker, old_key), (ticker, key) = keys_of(stored, new)
@@ -81,13 +92,8 @@ def chain(stored: pd.DataFrame, pulled: pd.DataFrame, findings: pd.DataFrame | N
     )
     rows = pd.concat([rows, _carried(before, rows)]).drop_duplicates(["ticker", "date"])
     changes = _revisions(before[~before["faulty"]], rows)
-    found = pd.concat([changes[~cells_in(changes, rejoined)], _seams(before, rows), rejoined]).astype(
-        FINDING_TYPES
-    )
-    return Chained(
-        rows.sort_values(["ticker", "date"], ignore_index=True),
-        found.sort_values(["date", "ticker"], ignore_index=True),
-    )
+    found = pd.concat([changes[~cells_in(changes, rejoined)], _seams(before, rows), rejoined])
+    return Chained(rows.sort_values(["ticker", "date"], ignore_index=True), found.astype(FINDING_TYPES))
 
 
 def _first_priced(close: Floats, ticker: Integers) -> Mask:

@@ -52,6 +52,8 @@ def in_order(findings: pd.DataFrame) -> pd.DataFrame:
 def cells_in(table: pd.DataFrame, others: pd.DataFrame) -> Mask:
     """Whether each row of `table` has the date and ticker of a row of `others`."""
     found = table["date"].isin(others["date"].unique()).to_numpy(copy=True)
+    if not found.any():
+        return np.asarray(found)
     mine, theirs = (pd.MultiIndex.from_frame(rows[["date", "ticker"]]) for rows in (table[found], others))
     found[found] = mine.isin(theirs)
     return np.asarray(found)

@@ -25,7 +25,7 @@ class Settled(NamedTuple):
 
 @dataclass(frozen=True)
 class Market:
-    bars: pd.DataFrame
+    bars: pd.DataFrame  # stored bars, which may be compact
     calendar: Calendar
     listing: Listing = field(default_factory=Listing)
     findings: pd.DataFrame = field(default_factory=no_findings)
@@ -77,4 +77,5 @@ class Market:
 
     @cached_property
     def bar_counts(self) -> pd.Series:
-        return self.settled.bars["ticker"].value_counts()
+        counts = self.settled.bars["ticker"].value_counts()
+        return counts[counts > 0].rename(str)

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from forwardcheck.market.compact import EVERY_ROW, compact
 from forwardcheck.market.sources.base import PRICES
-from forwardcheck.market.stored import ACTION_COLUMNS
+from forwardcheck.market.stored import ACTION_COLUMNS, STORED_COLUMNS
 from forwardcheck.readers.cells import read_numbers, read_text, refuse_any
 from forwardcheck.readers.tables import DATE, TICKER, UNSETTLED, Column, Spelling, naming, read_table
 from forwardcheck.tickers import canonical_ticker
@@ -135,7 +136,21 @@ def settle(
     if settlements.empty:
         return bars, membership, days
     closed = _of_kind(settlements, "closure")["date"]
-    bars = bars[~bars["date"].isin(closed)]
+    is_open = ~bars["date"].isin(closed).to_numpy()
+    restating = settlements[settlements["kind"].isin(["rename", "spinoff", "split"])]
+    named = bars["ticker"].isin([*restating["ticker"], *restating["new_ticker"]]).to_numpy()
+    if named.any() or not is_open.all():
+        bars = bars.reindex(columns=STORED_COLUMNS)
+        restated = _restated(bars[is_open & named].astype({"ticker": "str"}), settlements)
+        bars = compact([bars, restated], [is_open & ~named, EVERY_ROW])
+    if membership is not None:
+        membership = membership.assign(
+            ticker=current_tickers(membership["ticker"], membership["start"], settlements)
+        )
+    return bars, membership, days[~days.isin(closed)]
+
+
+def _restated(bars: pd.DataFrame, settlements: pd.DataFrame) -> pd.DataFrame:
     for rename in _of_kind(settlements, "rename").itertuples():
         bars = _join(bars, rename.date, rename.ticker, rename.new_ticker)
     current = settlements.assign(
@@ -146,8 +161,4 @@ def settle(
     for split in _of_kind(current, "split").itertuples():
         later = (bars["ticker"] == split.ticker) & (bars["date"] >= split.date)
         bars = _restate(bars, later, split.value, 1 / split.value)
-    if membership is not None:
-        membership = membership.assign(
-            ticker=current_tickers(membership["ticker"], membership["start"], settlements)
-        )
-    return bars.reset_index(drop=True), membership, days[~days.isin(closed)]
+    return bars

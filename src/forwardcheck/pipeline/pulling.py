@@ -7,16 +7,18 @@ from pathlib import Path
 import pandas as pd
 
 from forwardcheck import clock
+from forwardcheck.audit.markets import chaining_sample
 from forwardcheck.errors import SourceError
 from forwardcheck.market.chain import NO_OVERLAP, chain
+from forwardcheck.market.compact import merged
 from forwardcheck.market.findings import MISSING, blocked_days
 from forwardcheck.market.market import Market
 from forwardcheck.market.series import new_vintage
 from forwardcheck.market.sources.base import Request, Source
 from forwardcheck.market.sources.delivery import deliver
+from forwardcheck.market.stored import no_bars
 from forwardcheck.pipeline.side_tables import SideTables
 from forwardcheck.pipeline.update import Update
-from forwardcheck.record.markets import merged
 from forwardcheck.settings import Settings
 from forwardcheck.specs.schema import Spec
 
@@ -52,7 +54,9 @@ def pull(
         for_study=for_study,
     )
     delivery = deliver(source, request, settlements)
-    pulled = delivery.bars[delivery.bars["date"].between(request.start, request.end)]
+    pulled, notes, borrowed = delivery.bars, delivery.notes, dict(delivery.borrowed)
+    if not (asked := pulled["date"].between(request.start, request.end)).all():
+        pulled = pulled[asked]
     if pulled.empty and (before.bars.empty or source.kind == "files"):
         raise SourceError(
             f"{location} has no bars from {request.start:%Y-%m-%d} to {request.end:%Y-%m-%d}. "
@@ -60,11 +64,13 @@ def pull(
         )
     chained = chain(before.bars, pulled, before.all_findings)
     seams = chained.revisions.loc[chained.revisions["check"] == NO_OVERLAP, "ticker"].nunique()
-    if seams > pulled["ticker"].nunique() / 2:
+    if seams and seams > pulled["ticker"].nunique() / 2:
         raise SourceError(
             f"{location} shares no day with the stored bars, so a split or dividend between them cannot be "
             f"seen. Deliver some days up to {before.end:%Y-%m-%d} too."
         )
+    sample = chaining_sample(before, pulled) if len(chained.rows) and not for_study else {}
+    del delivery, pulled  # to make room
 
     bars = merged(before.bars, chained.rows)
     # Files end where they end, and `status` says when that is stale. A service owes every finished day.
@@ -76,28 +82,23 @@ def pull(
         bars=bars,
         listing=replace(listing, series=None) if request.members else before.listing,
         revisions=pd.concat([before.revisions, chained.revisions], ignore_index=True),
-        notes=delivery.notes,
+        notes=notes,
         series=pd.concat([before.series, new_vintage(before.series, listing.series, end)], ignore_index=True),
         settlements=side_tables.without_false_closures(settlements, bars),
         end=end,
     )
     remembered = str(Path(location).expanduser().resolve()) if source.kind == "files" else location
+    was = replace(before, bars=no_bars())
     return Update(
-        before,
-        market,
-        chained.rows,
-        remembered,
-        request.start,
-        pulled,
-        dict(delivery.borrowed),
-        side_tables.refusals,
+        was, market, chained.rows, remembered, request.start, sample, borrowed, side_tables.refusals
     )
 
 
 def _sound_through(market: Market) -> dict[str, pd.Timestamp]:
     """Each ticker's last stored day, or an earlier one if it has a recent fault that the source may mend."""
     # Empty rows, as of a long halt, give the next pull nothing to be chained onto.
-    last = market.bars.loc[market.bars["close"] > 0, ["ticker", "date"]].groupby("ticker")["date"].max()
+    bars = market.bars
+    last = bars["date"].where(bars["close"] > 0).groupby(bars["ticker"]).max().dropna().rename(str)
     findings = market.all_findings
     recent = findings[findings["date"] > (market.end or pd.Timestamp.max) - HEALS_WITHIN]
     faults = recent[(recent["action"] == "quarantine") | (recent["check"] == MISSING)]

@@ -7,8 +7,8 @@ from functools import cached_property
 import pandas as pd
 
 from forwardcheck import clock
-from forwardcheck.audit.markets import chaining_sample
 from forwardcheck.engine.fingerprint import fingerprint
+from forwardcheck.market.compact import compact
 from forwardcheck.market.findings import THIN_DAY
 from forwardcheck.market.market import Market
 from forwardcheck.record.entries import Delivery, Watch
@@ -19,12 +19,12 @@ from forwardcheck.store.tables import to_parquet
 
 @dataclass(frozen=True)
 class Update:
-    before: Market
-    market: Market  # `before` with the pull applied
+    before: Market  # without its bars, which would double the memory
+    market: Market  # with the pull applied
     rows: pd.DataFrame  # new or revised bars
     source: str
     start: pd.Timestamp  # the first day asked for
-    pulled: pd.DataFrame = field(default_factory=pd.DataFrame)  # as the source gave them
+    sample: dict[str, pd.DataFrame] = field(default_factory=dict)  # of the chaining, for `verify`
     borrowed: dict[str, str] = field(default_factory=dict)
     refusals: list[str] = field(default_factory=list)  # of side tables
     watch: Watch | None = None
@@ -78,7 +78,7 @@ class Update:
         series = through_end(market.series)
         market = replace(
             market,
-            bars=through_end(market.bars),
+            bars=compact([market.bars], [(market.bars["date"] <= end).to_numpy()]),
             findings=found[shown].reset_index(drop=True),
             revisions=through_end(market.revisions),
             series=series.assign(vintage=series["vintage"].clip(upper=end)),
@@ -90,13 +90,13 @@ class Update:
 def commit_update(ledger: Ledger, update: Update, reason: str | None = None) -> None:
     market, since = update.market, update.since
     added = {
-        "bars": update.rows.assign(seen=clock.now().astimezone(UTC)),
+        "bars": update.rows.astype({"ticker": "str"}).assign(seen=clock.now().astimezone(UTC)),
         "findings": market.findings if since is None else market.findings[market.findings["date"] >= since],
         "revisions": market.revisions.iloc[len(update.before.revisions) :],
         "series": update.new_series,
     }
     if len(update.rows):
-        added |= chaining_sample(update.before, update.pulled)
+        added |= update.sample
     tables = {name: table for name, table in added.items() if len(table)} | update.changed_tables
     assert market.end is not None
     details = Delivery(

@@ -7,25 +7,20 @@ from datetime import date
 import pandas as pd
 
 from forwardcheck.market.calendar import Calendar
+from forwardcheck.market.compact import merged
 from forwardcheck.market.findings import FINDING_TYPES, no_findings
 from forwardcheck.market.market import Market
 from forwardcheck.market.sources.base import Listing
-from forwardcheck.market.stored import no_bars
+from forwardcheck.market.stored import STORED_COLUMNS, no_bars
 from forwardcheck.record.entries import Delivery, Watch, Withdrawn
 from forwardcheck.record.freezing import registrations
 from forwardcheck.record.opening import opening
 from forwardcheck.specs.schema import Spec
 from forwardcheck.store.ledger import Entry, Ledger
-from forwardcheck.store.tables import read_parts, read_table
+from forwardcheck.store.tables import read_parts, read_table, row_groups
 
+BARS = "bars.parquet"
 LISTING_TABLES = ("membership", "market_caps", "sectors")
-
-
-def merged(bars: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """`bars` with `rows` added; a row replaces an earlier one of the same ticker and day."""
-    if rows.empty or bars.empty:
-        return bars if rows.empty else rows
-    return _latest(pd.concat([bars, rows], ignore_index=True), rows["date"].min())
 
 
 def empty_market(calendar: str, source_kind: str) -> Market:
@@ -64,14 +59,10 @@ def read_market(ledger: Ledger, tickers: Collection[str] | None = None) -> Marke
     settlements = shaped(side_table(ledger, "settlements"), empty.settlements)
     if tickers is not None:
         tickers = [*tickers, *settlements["ticker"]]
-    parts = read_parts(ledger, "bars.parquet", tickers=tickers, without=void)
-    bars = shaped(parts, empty.bars)
-    if parts is not None and len(parts):
-        bars = _latest(bars, parts.loc[parts["entry"] > parts["entry"].iloc[0], "date"].min())
     as_of = last.details.membership_as_of
     return replace(
         empty,
-        bars=bars,
+        bars=_read_bars(ledger, tickers),
         listing=Listing(
             **{name: side_table(ledger, name) for name in LISTING_TABLES}, as_of=as_of and pd.Timestamp(as_of)
         ),
@@ -106,6 +97,19 @@ def recorded_watch(ledger: Ledger, market: Market) -> Watch:
     )
 
 
+def _read_bars(ledger: Ledger, tickers: Sequence[str] | None) -> pd.DataFrame:
+    """The first delivery holds most bars, so it is read column by column."""
+    void = withdrawn(ledger)
+    first = next((entry for entry in ledger.holding(BARS) if entry.number not in void), None)
+    if first is None:
+        return no_bars()
+    later = read_parts(ledger, BARS, tickers=tickers, without={*void, first.number})
+    if later is None:
+        later = no_bars()
+    later = later.reindex(columns=STORED_COLUMNS).drop_duplicates(["date", "ticker"], keep="last")
+    return merged(*row_groups(ledger, first, BARS), later, tickers=tickers)
+
+
 def _read_findings(ledger: Ledger) -> pd.DataFrame:
     parts = read_parts(ledger, "findings.parquet")
     if parts is None:
@@ -124,8 +128,3 @@ def _replaced_from(ledger: Ledger) -> pd.Series:
         replaced[entry.number] = earliest
         earliest = min(earliest, entry.details.findings_since or date.min)
     return pd.Series(replaced, dtype="datetime64[us]")
-
-
-def _latest(bars: pd.DataFrame, since: pd.Timestamp) -> pd.DataFrame:
-    replaced = bars[bars["date"] >= since].duplicated(["date", "ticker"], keep="last")
-    return bars.drop(replaced.index[replaced]).reset_index(drop=True) if replaced.any() else bars

@@ -49,7 +49,7 @@ def export_table(
             f"{spec} is not a spec of {ledger.store.location}. It has: {', '.join(known) or 'none'}."
         )
     if table == "bars":
-        rows = read_market(ledger).bars.sort_values(["date", "ticker"])
+        rows = read_market(ledger).bars.sort_values(["date", "ticker"]).astype({"ticker": "str"})
     elif table == "findings":
         rows = read_market(ledger).all_findings
     elif table == "deliveries":

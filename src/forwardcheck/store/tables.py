@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -21,6 +22,27 @@ def to_parquet(table: pd.DataFrame) -> bytes:
 
 def read_table(ledger: Ledger, entry: AnyEntry, name: str) -> pd.DataFrame:
     return pd.read_parquet(io.BytesIO(ledger.get(entry, name)))
+
+
+@dataclass(frozen=True)
+class RowGroup:
+    """Some rows of a stored table. Each column is read when it is asked for; one that it lacks is NaN."""
+
+    file: pq.ParquetFile
+    number: int
+
+    def __getitem__(self, name: str) -> pd.Series:
+        if name not in self.file.schema_arrow.names:
+            return pd.Series(
+                np.broadcast_to(np.nan, self.file.metadata.row_group(self.number).num_rows), copy=False
+            )
+        return self.file.read_row_group(self.number, [name], use_threads=False)[name].to_pandas()
+
+
+def row_groups(ledger: Ledger, entry: AnyEntry, name: str) -> list[RowGroup]:
+    """A large table, whose tickers are read as a categorical."""
+    file = pq.ParquetFile(pa.BufferReader(ledger.get(entry, name)), read_dictionary=["ticker"])
+    return [RowGroup(file, number) for number in range(file.num_row_groups)]
 
 
 def read_latest(ledger: Ledger, name: str, spec: str | None = None) -> pd.DataFrame | None:
