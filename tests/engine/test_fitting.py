@@ -107,14 +107,18 @@ def test_models_kept_as_trained_forecast_exactly_as_their_stored_form():
     dataset = Dataset(shrunk(load_spec("stress-week")), market_of(BARS))
     kept = fit(dataset, CUTOFF, Cache(), keep_trained=True)
     stored = copy.copy(kept)  # as it would come from a cluster
-    assert set(kept.trained) == set(kept.models)
+    assert set(kept.trained) == {"boosting", "abnormal", "risk_off"}
     assert not stored.trained
     rows = [forecast(dataset, fitted, CUTOFF, END) for fitted in (kept, stored)]
     pd.testing.assert_frame_equal(*rows, check_exact=True)
 
 
-def test_a_users_own_model_and_those_of_a_daily_run_are_always_loaded():
-    entries = {"own": {"kind": "sklearn.naive_bayes:GaussianNB"}, "model": {"kind": "logistic"}}
+def test_own_and_calibrated_models_and_those_of_a_daily_run_are_always_stored():
+    entries = {
+        "model": {"kind": "boosting", "params": {"max_iter": 2}},
+        "calibrated": {"kind": "boosting", "params": {"max_iter": 2}, "calibration": "sigmoid"},
+        "own": {"kind": "sklearn.ensemble:HistGradientBoostingClassifier", "params": {"max_iter": 2}},
+    }
     dataset = Dataset(tiny_spec(forecasters=entries), market_of(BARS), ["sklearn"])
     assert set(fit(dataset, CUTOFF, Cache(), keep_trained=True).trained) == {"model"}
     assert not fit(dataset, CUTOFF, Cache()).trained

@@ -2,7 +2,8 @@
 
 import hashlib
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -19,10 +20,13 @@ from forwardcheck.engine.held_out import HeldOut
 from forwardcheck.engine.model import Model, State
 from forwardcheck.engine.schedule import expanding_folds
 from forwardcheck.errors import ForwardcheckError, SpecError
+from forwardcheck.forecasters import storage
 from forwardcheck.forecasters.base import Rows
 from forwardcheck.forecasters.calibration import calibrate, learn_calibration
 from forwardcheck.specs.schema import ForecasterSpec
 from forwardcheck.threads import on_two_threads
+
+QUICK_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,10 @@ class Fit:
     day: pd.Timestamp
     thresholds: pd.DataFrame
     models: dict[str, bytes]
-    trained: Mapping[str, State] = field(default_factory=dict)  # in a study, those that need no loading
+    trained: Mapping[str, State] = field(default_factory=dict)  # in a study, those that are not stored
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.models or name in self.trained
 
     def model(self, name: str, dataset: Dataset) -> Model:
         spec, entry = dataset.spec, dataset.spec.forecasters[name]
@@ -42,7 +49,8 @@ class Fit:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Models come back from a cluster only as they are stored."""
-        return Fit, (self.day, self.thresholds, self.models)
+        stored = {name: storage.dump(state) for name, state in self.trained.items()}
+        return Fit, (self.day, self.thresholds, self.models | stored)
 
 
 def require_training_days(dataset: Dataset, day: pd.Timestamp) -> None:
@@ -64,8 +72,7 @@ def fit(
 ) -> Fit:
     """`thresholds` replace those of the training rows, so that a spec learns the events of one it joins.
 
-    `keep_trained` spares loading the built-in models, which can take longer than training them. A user's
-    own is loaded all the same, since nothing else shows that it can be.
+    With `keep_trained`, a model that is quicker to train than to store and load is not stored or cached.
     """
     require_training_days(dataset, day)
     spec = dataset.spec
@@ -73,11 +80,10 @@ def fit(
         thresholds = dataset.thresholds(day)
     training, absent = Training(dataset, day, thresholds, cache), forecasters.left_out(spec)
     entries = {name: entry for name, entry in spec.fitted.items() if name not in absent}
+    quick = [name for name, entry in entries.items() if keep_trained and training.is_quick(entry, gates)]
+    trained = {name: training.train(entries.pop(name)).state for name in quick}
     models = on_two_threads(partial(training.finished, gates=gates), entries.values())
-    stored = dict(zip(entries, models, strict=True))
-    kept = [name for name, entry in entries.items() if keep_trained and ":" not in entry.kind]
-    trained = {name: training.dumped[stored[name]] for name in kept if stored[name] in training.dumped}
-    return Fit(day, thresholds, stored, trained)
+    return Fit(day, thresholds, dict(zip(entries, models, strict=True)), trained)
 
 
 @dataclass(frozen=True)
@@ -88,37 +94,43 @@ class Training:
     day: pd.Timestamp
     thresholds: pd.DataFrame
     cache: Cache
-    dumped: dict[bytes, State] = field(default_factory=dict)  # the models made here, by their stored form
 
     @cached_property
     def examples(self) -> tuple[Rows, Integers]:
         return self.dataset.training_rows(self.day, self.thresholds)
 
-    def untuned(self, entry: ForecasterSpec) -> bytes:
+    def train(self, entry: ForecasterSpec) -> Model:
         """`entry` as it stands: no tuning, calibration or gate."""
         spec, (rows, y) = self.dataset.spec, self.examples
         forecaster = forecasters.build(spec, entry, self.dataset.modules)
+        with self._explained(entry):
+            return Model(forecaster.fit(rows, y), float(np.mean(y == rows.classes - 1)))
 
-        def train() -> bytes:
-            try:
-                return self._dump(Model(forecaster.fit(rows, y), float(np.mean(y == rows.classes - 1))))
-            except ForwardcheckError:
-                raise
-            except (ValueError, TypeError) as error:
-                place = f"{spec.name}: {entry.kind} cannot be fitted on {self.day:%Y-%m-%d}"
-                raise SpecError(f"{place}: {error}. Check its params and features.") from error
+    def untuned(self, entry: ForecasterSpec) -> bytes:
+        """What `train` gives, as it is stored."""
+        spec, (rows, y) = self.dataset.spec, self.examples
+        forecaster = forecasters.build(spec, entry, self.dataset.modules)
+
+        def stored() -> bytes:
+            with self._explained(entry):
+                return self.train(entry).dump()
 
         if self.cache.folder is None or (entry.baseline and not forecaster.slow_to_fit):
-            return train()
+            return stored()
         code = fingerprint(self.dataset.modules)
         entries = [entry, *(other.spec for other in forecaster.consulted.values())]
         return self.cache.fetch(
-            f"{code} {entries!r} {spec.seed} {_digest(rows, y, forecaster.features)}", train
+            f"{code} {entries!r} {spec.seed} {_digest(rows, y, forecaster.features)}", stored
         )
 
+    def is_quick(self, entry: ForecasterSpec, gates: bool) -> bool:
+        """Whether training it again costs less than storing and loading it."""
+        forecaster = forecasters.build(self.dataset.spec, entry, self.dataset.modules)
+        bulky = any(part.slow_to_store for part in (forecaster, *forecaster.consulted.values()))
+        return bulky and len(self.examples[0]) < QUICK_ROWS and not self._needs_folds(entry, gates)
+
     def finished(self, entry: ForecasterSpec, gates: bool) -> bytes:
-        quantile = self.dataset.spec.gate_quantile if gates else None
-        if not (entry.grid or entry.calibration or quantile):
+        if not self._needs_folds(entry, gates):
             return self.untuned(entry)
         candidates = [
             entry.model_copy(update={"params": entry.params | dict(zip(entry.grid, values, strict=True))})
@@ -137,11 +149,11 @@ class Training:
             )
             if np.array_equal(score, held_out.proba[:, -1]):
                 score = calibrate(model.calibration, held_out.proba)[:, -1]
-        if quantile:
+        if gates and (quantile := self.dataset.spec.gate_quantile):
             # A forecaster without features gives every name one score, and has no alert to raise.
             gate = np.quantile(score.astype(np.float32), quantile) if model.forecaster.features else np.inf
             model = replace(model, gate=float(gate))
-        return self._dump(model)
+        return model.dump()
 
     @cached_property
     def _inner(self) -> list[tuple["Training", Rows, Integers]]:
@@ -166,10 +178,18 @@ class Training:
                 f"out-of-fold training row is {absent[0]}. Use more history, or a commoner class."
             )
 
-    def _dump(self, model: Model) -> bytes:
-        data = model.dump()
-        self.dumped[data] = model.state
-        return data
+    def _needs_folds(self, entry: ForecasterSpec, gates: bool) -> bool:
+        return bool(entry.grid or entry.calibration or (gates and self.dataset.spec.gate_quantile))
+
+    @contextmanager
+    def _explained(self, entry: ForecasterSpec) -> Iterator[None]:
+        try:
+            yield
+        except ForwardcheckError:
+            raise
+        except (ValueError, TypeError) as error:
+            place = f"{self.dataset.spec.name}: {entry.kind} cannot be fitted on {self.day:%Y-%m-%d}"
+            raise SpecError(f"{place}: {error}. Check its params and features.") from error
 
     def _load(self, data: bytes, entry: ForecasterSpec) -> Model:
         return Model.load(data, self.dataset.spec, entry, self.dataset.modules)

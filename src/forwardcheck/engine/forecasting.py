@@ -34,7 +34,7 @@ def forecast(
         thresholds = thresholds.combine_first(dataset.thresholds(fit.day))
     wanted = dataset.in_universe if tickers is None else dataset.panel.tickers.isin(list(tickers))
     frames = []
-    for name in fit.models:
+    for name in (name for name in spec.forecasters if name in fit):
         cells = wanted & dataset.ready(name) & (True if due is None else due.get(name, False))
         rows = dataset.forecast_rows(first, last, thresholds, cells)
         model = fit.model(name, dataset) if len(rows) else None

@@ -22,6 +22,8 @@ class Anomaly(Rule):
         trees: PositiveInt = 100
         quantile: Share = 0.9  # from this score on, it names the riskiest class
 
+    slow_to_store = True
+
     def fit(self, rows: Rows, y: Integers) -> Self:
         self.forest_ = IsolationForest(n_estimators=self.params.trees, random_state=self.seed)
         self.forest_.fit(rows.matrix(self.features))

@@ -68,6 +68,7 @@ class Forecaster:
     labels: ClassVar[tuple[str, ...]] = FAMILIES  # the kinds of label that it can forecast
     ignores: ClassVar[tuple[str, ...]] = ()  # those of ROW_OPTIONS that mean nothing to it, and are refused
     slow_to_fit: ClassVar[bool] = False  # its fits are cached even when it is a baseline
+    slow_to_store: ClassVar[bool] = False  # it learns hundreds of objects, which skops writes one by one
     needs_extra: ClassVar[tuple[str, str] | None] = None  # (the package's extra, a module that it installs)
 
     def __init__(self, spec: ForecasterSpec, features: Sequence[str], seed: int) -> None:

@@ -14,6 +14,8 @@ from forwardcheck.forecasters.tabular import Estimator, threads_for
 
 
 class Boosting(Estimator):
+    slow_to_store = True
+
     def create(self) -> Any:
         return HistGradientBoostingClassifier(**self.spec.params)
 

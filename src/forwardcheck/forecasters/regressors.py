@@ -66,6 +66,8 @@ class Regressor(NumberForecaster, Prepared):
 
 
 class Boosting(Regressor):
+    slow_to_store = True
+
     def create(self) -> Any:
         return HistGradientBoostingRegressor(**self.spec.params)
 
