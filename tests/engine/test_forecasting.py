@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -160,3 +163,9 @@ def test_forecasters_with_no_row_in_common_or_none_resolved_are_still_counted(la
     assert (found["early", "all", "rows"], found["early", "every_row", "rows"]) == (0, 6)
     assert found["late", "every_row", "pending"] == 6
     assert list(assessment.verdicts["days"]) == [0, 0]
+
+
+def test_judging_stored_forecasts_loads_no_library_of_models():
+    program = "import sys, forwardcheck.engine.forecasting; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"skops", "sklearn", "xgboost"} & set(loaded)

@@ -82,6 +82,7 @@ def fit(
     entries = {name: entry for name, entry in spec.fitted.items() if name not in absent}
     quick = [name for name, entry in entries.items() if keep_trained and training.is_quick(entry, gates)]
     trained = {name: training.train(entries.pop(name)).state for name in quick}
+    storage.library()  # two threads that import scikit-learn at once can lock each other out
     models = on_two_threads(partial(training.finished, gates=gates), entries.values())
     return Fit(day, thresholds, dict(zip(entries, models, strict=True)), trained)
 

@@ -3,9 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
-from sklearn.isotonic import IsotonicRegression
-from sklearn.linear_model import LogisticRegression
 
 from forwardcheck.arrays import Floats, Integers
 
@@ -14,6 +11,9 @@ EDGE = 1e-6
 
 def learn_calibration(method: str, proba: Floats, y: Integers) -> list[Any]:
     """One curve a class, against the rest."""
+    from sklearn.isotonic import IsotonicRegression  # slow to import
+    from sklearn.linear_model import LogisticRegression
+
     curve = LogisticRegression if method == "sigmoid" else lambda: IsotonicRegression(out_of_bounds="clip")
     return [curve().fit(_odds(proba, number), y == number) for number in range(proba.shape[1])]
 
@@ -24,8 +24,10 @@ def calibrate(curves: list[Any], proba: Floats) -> Floats:
 
 
 def _odds(proba: Floats, number: int) -> Floats:
+    from scipy.special import logit
+
     return np.asarray(logit(proba[:, [number]].astype(float).clip(EDGE, 1 - EDGE)))
 
 
 def _read(curve: Any, odds: Floats) -> Any:
-    return curve.predict(odds) if isinstance(curve, IsotonicRegression) else curve.predict_proba(odds)[:, 1]
+    return curve.predict_proba(odds)[:, 1] if hasattr(curve, "predict_proba") else curve.predict(odds)

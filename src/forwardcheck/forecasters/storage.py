@@ -1,15 +1,19 @@
 """Fitted state as bytes, through skops, so that loading it runs no code that the user has not listed."""
 
+import importlib
 import pydoc
 import zipfile
 from collections.abc import Collection
 from typing import Any
 
-import skops.io
-
 from forwardcheck import plugins
 from forwardcheck.errors import StoreError
 from forwardcheck.forecasters.base import Forecaster
+
+
+def library() -> Any:
+    """skops, on first use: it imports all of scikit-learn, which takes longer than reading a record."""
+    return importlib.import_module("skops.io")
 
 
 def learned(forecaster: Forecaster) -> dict[str, Any]:
@@ -21,11 +25,11 @@ def restore(forecaster: Forecaster, state: dict[str, Any]) -> None:
 
 
 def dump(state: dict[str, Any]) -> bytes:
-    return bytes(skops.io.dumps(state, compression=zipfile.ZIP_DEFLATED, compresslevel=1))
+    return bytes(library().dumps(state, compression=zipfile.ZIP_DEFLATED, compresslevel=1))
 
 
 def load(data: bytes, modules: Collection[str] = ()) -> dict[str, Any]:
-    unknown = skops.io.get_untrusted_types(data=data)
+    unknown = library().get_untrusted_types(data=data)
     for name in unknown:
         if not (name == "numpy.dtype" or _is_sklearn_class(name) or plugins.is_listed(name, modules)):
             raise StoreError(
@@ -33,7 +37,7 @@ def load(data: bytes, modules: Collection[str] = ()) -> dict[str, Any]:
                 f'If you trust it, add modules = ["{name.partition(".")[0]}"] to forwardcheck.toml.'
             )
     try:
-        return dict(skops.io.loads(data, trusted=unknown))
+        return dict(library().loads(data, trusted=unknown))
     except (AttributeError, ImportError) as error:
         raise StoreError(
             f"A fitted model cannot be loaded: {error}. Each function and class in it needs a name at the "

@@ -11,8 +11,11 @@ from forwardcheck.engine.dataset import Dataset
 from forwardcheck.engine.fingerprint import fingerprint
 from forwardcheck.engine.fitting import Fit, fit
 from forwardcheck.errors import InputError
+from forwardcheck.forecasters import storage
 from forwardcheck.pipeline import log
 from forwardcheck.record.entries import Code
+
+storage.library()  # with the flows, while Prefect's server starts
 
 
 @dataclass(frozen=True)
