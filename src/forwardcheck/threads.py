@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
+import pyarrow as pa
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -18,6 +20,7 @@ def on_two_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> lis
 
 
 def _release_freed_memory() -> None:
-    """glibc keeps what one thread has freed where others cannot use it: a gigabyte, after validation."""
+    """Arrow and glibc keep what has been freed where other threads cannot use it: up to a gigabyte."""
+    pa.default_memory_pool().release_unused()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
