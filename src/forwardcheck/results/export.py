@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection
 
 import pandas as pd
 
+from forwardcheck.books import latest_targets, run_books
 from forwardcheck.errors import InputError
-from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.record.entries import Delivery
 from forwardcheck.record.freezing import registrations
 from forwardcheck.record.markets import delivered_tables, read_market, side_table, withdrawn
 from forwardcheck.record.opening import is_simulated
-from forwardcheck.results.assessing import assess_as_issued
+from forwardcheck.results.outcomes import Outcomes, read_outcomes
 from forwardcheck.store.ledger import Ledger
 from forwardcheck.store.tables import read_latest
 
@@ -32,10 +32,10 @@ LEADING = {
 }
 INTERNAL = ["own_chance", "own_class", "own_shortfall"]
 SECTOR_COLUMNS = ["ticker", "sector", "instrument_type"]
-DERIVED: dict[str, Callable[[Assessment], pd.DataFrame]] = {
-    "forecasts": lambda assessment: assessment.forecasts.drop(columns=INTERNAL, errors="ignore"),
-    "books": lambda assessment: assessment.books,
-    "positions": lambda assessment: assessment.targets,
+DERIVED: dict[str, Callable[[Outcomes, Collection[str]], pd.DataFrame]] = {
+    "forecasts": lambda found, _: found.forecasts.drop(columns=INTERNAL, errors="ignore"),
+    "books": lambda found, modules: run_books(*found, modules),
+    "positions": lambda found, modules: latest_targets(*found, modules),
 }
 
 
@@ -62,10 +62,11 @@ def export_table(
         # A retired spec has a record, and nothing left to trade.
         names = [name for name, each in known.items() if not (table == "positions" and each.retired)]
         found = (
-            assess_as_issued(ledger, known[name], market, modules) for name in names if spec in (None, name)
+            read_outcomes(ledger, known[name], market, modules) for name in names if spec in (None, name)
         )
         rows = _stacked(
-            [DERIVED[table](each).assign(spec=each.spec.name) for each in found if each], LEADING[table]
+            [DERIVED[table](each, modules).assign(spec=each.spec.name) for each in found if each],
+            LEADING[table],
         )
     elif table not in ("metrics", "verdicts"):
         raise InputError(f"{table} is not a table of a record.")
