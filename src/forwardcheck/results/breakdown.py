@@ -25,7 +25,7 @@ class Breakdown:
 def breakdown(assessment: Assessment, name: str, sectors: pd.Series) -> Breakdown | None:
     """`sectors` are by ticker. None until the claim has a month of daily values."""
     spec, claim = assessment.spec, assessment.spec.claims[name]
-    rows = assessment.forecasts[assessment.forecasts["forecaster"].isin([claim.subject, claim.against])]
+    rows = assessment.forecasts
     scale = scale_of(claim, assessment.verdicts.set_index(["claim", "scope"]).loc[name, "all"])
 
     def edges(part: pd.DataFrame) -> pd.Series:
@@ -34,10 +34,13 @@ def breakdown(assessment: Assessment, name: str, sectors: pd.Series) -> Breakdow
 
     if len(daily := edges(rows)) < FEWEST_DAYS:
         return None
-    sector = rows["ticker"].map(sectors).astype("category")
-    names = rows["ticker"].groupby(sector, observed=True).nunique().nlargest(MOST_SECTORS)
+    compared = rows["forecaster"].isin([claim.subject, claim.against])
+    tickers = rows["ticker"][compared].drop_duplicates().astype("str")
+    members = tickers.groupby(tickers.map(sectors))
+    names = members.size().nlargest(MOST_SECTORS)
     names = names[names >= FEWEST_NAMES]
-    by_sector = pd.DataFrame({"names": names, "edge": [edges(rows[sector == s]).mean() for s in names.index]})
+    within = (rows[compared & rows["ticker"].isin(members.get_group(sector))] for sector in names.index)
+    by_sector = pd.DataFrame({"names": names, "edge": [edges(part).mean() for part in within]})
     by_month = daily.groupby([daily.index.year, daily.index.month]).mean()
     return Breakdown(name, by_month, by_sector.dropna().sort_values("edge"))
 

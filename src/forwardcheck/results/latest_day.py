@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from forwardcheck.books import alerts, is_tradable, latest_targets
+from forwardcheck.books import alerts, is_tradable
 from forwardcheck.evaluation.assessment import Assessment
 from forwardcheck.forecasters import is_probabilistic
 from forwardcheck.results import today
@@ -196,8 +196,7 @@ class LatestDay:
         )
 
     def _books(self, names: Collection[str]) -> Iterator[today.Orders]:
-        found = self.assessment
-        targets = latest_targets(self.spec, found.panel, found.forecasts, found.modules)
+        targets = self.assessment.targets
         for book, rule in self.spec.books.items():
             fills = [fill for fill in rule.fills if is_tradable(book_id(book, "", fill))]
             for fill in fills:

@@ -12,6 +12,7 @@ from forwardcheck.specs.schema import Spec
 
 WORST_SHARE = 0.1  # of the days
 FEWEST_DAYS = 21  # among many names, with fewer there is no usual day to compare with
+COLUMNS = ["date", "score", "gate", "predicted", "outcome", "realised"]
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def warnings_of(assessment: Assessment) -> Warnings | None:
     if spec.number:
         return None
     resolved = {
-        name: rows[rows["outcome"].notna()]
+        name: rows.loc[rows["outcome"].notna(), COLUMNS]
         for name, rows in assessment.shared.items()
         if spec.forecasters[name].kind != "base_rate"
     }

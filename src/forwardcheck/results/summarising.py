@@ -52,7 +52,7 @@ def score_spec(
     if assessment is None:
         return ScoredSpec(_record(registration, market))
     verdicts = allow_for_all(assessment.verdicts, claims_in_store(ledger))
-    days = _graded_days(assessment.forecasts[assessment.forecasts["forecaster"].isin(list(own))])
+    days = _graded_days(assessment.forecasts, own)
     record = _record(registration, market, days.index.max() if len(days) else None)
     return ScoredSpec(
         record.model_copy(update={"days": _count([days]), **_row_counts(assessment)}),
@@ -99,8 +99,9 @@ def claims_in_store(ledger: Ledger) -> int:
     return sum(len(each.spec.claims) for each in registrations(ledger).values())
 
 
-def _graded_days(forecasts: pd.DataFrame) -> pd.DataFrame:
-    """By date, the `grade` of the best row, and whether the day is still `pending`."""
+def _graded_days(forecasts: pd.DataFrame, own: Collection[str]) -> pd.DataFrame:
+    """By date, the `grade` of the best row of the `own` forecasters, and whether the day is `pending`."""
+    forecasts = forecasts.loc[forecasts["forecaster"].isin(list(own)), ["date", "grade", "pending"]]
     rows = pd.DataFrame({"rank": grade_ranks(forecasts), "pending": forecasts["pending"].to_numpy()})
     days = rows.groupby(forecasts["date"].to_numpy()).min()
     return days.assign(grade=[GRADES[rank] for rank in days["rank"]])
