@@ -20,7 +20,7 @@ def unissued(ledger: Ledger, dataset: Dataset, market: Market) -> dict[str, Mask
     owed = dataset.in_universe & panel.tradable.to_numpy()
     owed[panel.days <= pd.Timestamp(spec.cutoff)] = False
     left = {name: owed for name in spec.fitted if name not in forecasters.left_out(spec)}
-    if (rows := issued_rows(ledger, spec, market)) is not None:
+    if (rows := issued_rows(ledger, spec, market, ["forecaster", "date", "ticker"])) is not None:
         for name, own in rows[["date", "ticker"]].groupby(rows["forecaster"], observed=True):
             if name in left:
                 left[str(name)] = owed & ~Grid(own, panel.days, panel.tickers).mark()

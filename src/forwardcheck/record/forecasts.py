@@ -1,6 +1,6 @@
 """Fits and forecasts in the store, and the grade that the ledger's clock gives each forecast."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -94,15 +94,17 @@ def commit_forecasts(ledger: Ledger, dataset: Dataset, fit: Fit, forecasts: pd.D
     return details
 
 
-def issued_rows(ledger: Ledger, spec: Spec, market: Market) -> pd.DataFrame | None:
+def issued_rows(
+    ledger: Ledger, spec: Spec, market: Market, columns: Sequence[str] | None = None
+) -> pd.DataFrame | None:
     """What the engine has forecast for a spec, under the names that the tickers have in the panel."""
-    rows = read_parts(ledger, "forecasts.parquet", spec.name)
+    rows = read_parts(ledger, "forecasts.parquet", spec.name, columns=columns)
     if rows is None or rows.empty:
         return None
     rows["forecaster"] = (
         rows["forecaster"].cat.set_categories(list(spec.forecasters)).cat.remove_unused_categories()
     )
-    if spec.label.classes:
+    if spec.label.classes and "predicted" in rows:
         rows["predicted"] = rows["predicted"].cat.set_categories(spec.label.classes)
     return renamed(rows, market)
 

@@ -56,30 +56,37 @@ def read_parts(
     spec: str | None = None,
     tickers: Collection[str] | None = None,
     without: Collection[int] = (),
+    columns: Sequence[str] | None = None,
 ) -> pd.DataFrame | None:
     """Every part in ledger order, with the number of the entry that added each row.
 
-    `without` holds the numbers of entries to leave out.
+    `without` holds the numbers of entries to leave out. With `columns`, no others are read.
     """
     entries, tables = [entry for entry in ledger.holding(name, spec) if entry.number not in without], []
     for start in range(0, len(entries), CACHED_TOGETHER):
         group = entries[start : start + CACHED_TOGETHER]
         if len(group) < CACHED_TOGETHER:
-            tables.append(_stacked(ledger, group, name))
+            tables.append(_stacked(ledger, group, name, columns))
         else:
             key = f"{name} {spec} {ledger.hashes[group[-1].number - 1]} {sorted(without)}"
-            tables.append(_parse(ledger.cache.fetch(key, partial(_stacked_bytes, ledger, group, name))))
+            data = ledger.cache.fetch(key, partial(_stacked_bytes, ledger, group, name))
+            tables.append(_parse(data, columns and [*columns, "entry"]))
     if tickers is not None:
         tables = [table.filter(pc.is_in(table["ticker"], pa.array(tickers, pa.string()))) for table in tables]
-    return pa.concat_tables(tables, promote_options="permissive").to_pandas() if tables else None
+    rows = pa.concat_tables(tables, promote_options="permissive").to_pandas() if tables else None
+    tables.clear()
+    pa.default_memory_pool().release_unused()  # or Arrow keeps as much again as the rows take
+    return rows
 
 
-def _parse(data: bytes) -> pa.Table:
-    return pq.ParquetFile(pa.BufferReader(data)).read()
+def _parse(data: bytes, columns: Sequence[str] | None) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(data)).read(columns, use_threads=False)
 
 
-def _stacked(ledger: Ledger, entries: Sequence[AnyEntry], name: str) -> pa.Table:
-    parts = map(_parse, fetch_all(partial(ledger.get, name=name), entries))
+def _stacked(
+    ledger: Ledger, entries: Sequence[AnyEntry], name: str, columns: Sequence[str] | None = None
+) -> pa.Table:
+    parts = [_parse(data, columns) for data in fetch_all(partial(ledger.get, name=name), entries)]
     numbered = [
         part.append_column("entry", pa.array(np.full(len(part), entry.number, np.int32)))
         for entry, part in zip(entries, parts, strict=True)
