@@ -39,9 +39,15 @@ def test_a_run_without_the_cache_gives_the_same_record(tmp_path, monkeypatch, se
         for day, bars in {"22": BARS, "23": BARS, "24": corrected}.items():
             set_clock(f"2024-07-{day}T07:00-04:00")
             run(store, [SPEC], write_source(tmp_path / "source", bars))
-            assert any(cache.iterdir())
+            assert (
+                open_record(store).forecasts()["date"].max()
+                == bars["date"][bars["date"] < f"2024-07-{day}"].max()
+            )
             if not keeps_cache:
                 shutil.rmtree(cache)
+        if keeps_cache:
+            for table in TABLES:
+                open_record(store).table(table)
         return [open_record(store).table(table) for table in TABLES]
 
     for kept, dropped in zip(tables("kept", True), tables("dropped", False), strict=True):

@@ -1,10 +1,13 @@
 """The record's tables, for use elsewhere."""
 
+import io
 from collections.abc import Callable, Collection
 
 import pandas as pd
 
 from forwardcheck.books import latest_targets, run_books
+from forwardcheck.cache import Cache
+from forwardcheck.engine.fingerprint import fingerprint
 from forwardcheck.errors import InputError
 from forwardcheck.record.entries import Delivery
 from forwardcheck.record.freezing import registrations
@@ -58,16 +61,7 @@ def export_table(
         known_sectors = side_table(ledger, "sectors")
         rows = pd.DataFrame(columns=SECTOR_COLUMNS, dtype="str") if known_sectors is None else known_sectors
     elif table in DERIVED:
-        market = read_market(ledger)
-        # A retired spec has a record, and nothing left to trade.
-        names = [name for name, each in known.items() if not (table == "positions" and each.retired)]
-        found = (
-            read_outcomes(ledger, known[name], market, modules) for name in names if spec in (None, name)
-        )
-        rows = _stacked(
-            [DERIVED[table](each, modules).assign(spec=each.spec.name) for each in found if each],
-            LEADING[table],
-        )
+        rows = _cached(ledger, table, spec, modules)
     elif table not in ("metrics", "verdicts"):
         raise InputError(f"{table} is not a table of a record.")
     else:
@@ -79,6 +73,34 @@ def export_table(
         rows = stored if spec is None else stored[stored["spec"] == spec]
     rows = rows.reset_index(drop=True)
     return rows.assign(simulated=True) if is_simulated(ledger) else rows
+
+
+def _cached(ledger: Ledger, table: str, spec: str | None, modules: Collection[str]) -> pd.DataFrame:
+    """Kept until the ledger or the code changes. A user's own code may read anything, so it is always run."""
+    cache = Cache() if modules else ledger.cache
+    slot = f"export {ledger.store.location} {table} {spec}"
+    key = f"{slot} {ledger.head} {fingerprint()}"
+    if (before := cache.get(slot)) and before != key.encode():
+        cache.drop(before.decode())  # or each day would leave a copy of the whole table
+    cache.put(slot, key.encode())
+    data = cache.fetch(key, lambda: _to_feather(_derived(ledger, table, spec, modules)))
+    return pd.read_feather(io.BytesIO(data))
+
+
+def _to_feather(rows: pd.DataFrame) -> bytes:
+    buffer = io.BytesIO()
+    rows.to_feather(buffer)
+    return buffer.getvalue()
+
+
+def _derived(ledger: Ledger, table: str, spec: str | None, modules: Collection[str]) -> pd.DataFrame:
+    market, tables = read_market(ledger), []
+    for name, registration in registrations(ledger).items():
+        # A retired spec has a record, and nothing left to trade.
+        is_wanted = spec in (None, name) and not (table == "positions" and registration.retired)
+        if is_wanted and (found := read_outcomes(ledger, registration, market, modules)):
+            tables.append(DERIVED[table](found, modules).assign(spec=name))
+    return _stacked(tables, LEADING[table])
 
 
 def _stacked(tables: list[pd.DataFrame], leading: list[str]) -> pd.DataFrame:
