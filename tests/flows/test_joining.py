@@ -247,7 +247,7 @@ def test_no_file_in_the_folder_costs_the_day(desk, store, tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     Path("submissions", "desk").mkdir(parents=True)
     Path("submissions", "desk", "desk.csv").write_text("date,ticker,p_crash")
-    monkeypatch.setattr("forwardcheck.pipeline.submitting.read_table", lambda *_: "\udce9".encode())
+    monkeypatch.setattr("forwardcheck.pipeline.submitted_files.read_table", lambda *_: "\udce9".encode())
     with pytest.raises(ForwardcheckError, match=r"desk\.csv: UnicodeEncodeError"):
         run(store)
     assert not own_rows(desk, "2024-07-24")["own"].any()
