@@ -4,7 +4,9 @@ LAST_DAY must not be a month's first trading day, so that the new day needs no r
 """
 
 import os
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -12,9 +14,13 @@ import pandas as pd
 from benchmarks.measure import HEADER, megabytes, timed
 from forwardcheck.cache import Cache
 from forwardcheck.market.calendar import Calendar
+from forwardcheck.specs.catalog import load_spec
+from forwardcheck.specs.joining import joining_text
 from forwardcheck.store import open_store
 from forwardcheck.store.ledger import Ledger
 from forwardcheck.store.tables import read_latest
+
+IN_PYTHON = "import forwardcheck; forwardcheck.open_record().forecasts('risk-class')"
 
 
 def benchmark(work: Path, source: str, last: str) -> None:
@@ -42,7 +48,8 @@ def benchmark(work: Path, source: str, last: str) -> None:
         Ledger.read(open_store(str(folder / "store")), Cache()), "universes.parquet", "risk-class"
     )
     assert universe is not None
-    names = universe.loc[universe["year"] == eve.year, "ticker"].head(100)
+    members = universe.loc[universe["year"] == eve.year, "ticker"]
+    names = members.head(100)
     pd.DataFrame({"ticker": names, "value": 1000}).to_csv(folder / "holdings.csv", index=False)
     timed(
         label,
@@ -52,6 +59,25 @@ def benchmark(work: Path, source: str, last: str) -> None:
         "--out",
         folder / "p.html",
     )
+    for _ in range(2):
+        began = time.perf_counter()
+        subprocess.run([sys.executable, "-c", IN_PYTHON], check=True)
+        print(f"| {label} | one spec's forecasts in a new Python | {time.perf_counter() - began:.2f} | |")
+    desk = joining_text("desk", load_spec("risk-class")).replace("\n\n", "\ncutoff = 2024-07-01\n\n", 1)
+    (folder / "desk.toml").write_text(desk)
+    timed(
+        label,
+        "`run --register`, a joining spec",
+        "run",
+        "--spec",
+        folder / "desk.toml",
+        "--register",
+        "--until",
+        last,
+    )
+    chances = pd.DataFrame({"date": last, "ticker": members, "p_high": 0.3})
+    chances.to_csv(folder / "desk.csv", index=False)
+    timed(label, f"`submit`, {len(members)} names", "submit", "desk", "desk", folder / "desk.csv")
     timed(label, "`validate`", "validate", source, "--out", folder / "validation")
     timed(label, "`study stress-week`", "study", "stress-week", "--source", source, "--out", folder / "study")
 
