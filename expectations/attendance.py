@@ -16,14 +16,17 @@ class Attendance:
     def __init__(self, history: History, named: Sequence[str], delistings: pd.DataFrame) -> None:
         self.history, self._delistings = history, delistings
         self._named = history.tickers.isin([*history.required, *named])
-        self.watched = self._watches(np.arange(len(history.day)), history.day)  # of each bar
+        self._firsts = np.searchsorted(history.name, np.arange(len(history.tickers)))  # each name's first bar
+        self.watched = np.ones_like(history.first)  # of each bar
+        for at in history.chunks(np.ones_like(history.first)):
+            self.watched[at] = self._watches(at, history.day[at])
 
     def _watches(self, bar: Integers, day: Integers) -> Mask:
         """Whether the name of each `bar` is watched on `day`, which is that bar's or a later one."""
         history, name = self.history, self.history.name[bar]
         if history.member is None:
             # A stray file of thousands of tickers must not make them the market.
-            watched = run_lengths(history.first)[bar] >= np.minimum(history.day[bar], RECENT)
+            watched = bar - self._firsts[name] >= np.minimum(history.day[bar], RECENT)
         else:
             watched = history.is_member(name, day)
         watched |= self._named[name]
@@ -33,10 +36,12 @@ class Attendance:
 
     def absent(self, seen: Mask, longest: int) -> tuple[Integers, Integers, Integers]:
         """Name, day and count of each of the first `longest` sessions after a name was last seen."""
-        history, bars = self.history, np.flatnonzero(seen)
-        name, day = history.name[bars], history.day[bars]
-        length = np.minimum(following(name, day, len(history.days)) - day - 1, longest)
-        last = np.repeat(bars, length)
+        history, repeated = self.history, [np.empty(0, int)]
+        for bars in history.chunks(seen):
+            name, day = history.name[bars], history.day[bars]
+            length = np.minimum(following(name, day, len(history.days)) - day - 1, longest)
+            repeated.append(np.repeat(bars, length))
+        last = np.concatenate(repeated)
         sessions = run_lengths(starts(last)) + 1
         day = history.day[last] + sessions
         owed = self._watches(last, day)

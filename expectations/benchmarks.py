@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from forwardcheck.arrays import Floats
-from forwardcheck.expectations.days import MONTH
 from forwardcheck.expectations.history import History
+from forwardcheck.expectations.traded import MONTH
 from forwardcheck.market.panel import YEAR
 
 MAD_TO_DEVIATION = 1.4826

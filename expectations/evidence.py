@@ -77,7 +77,7 @@ def _since_limit(bar: Mapping[str, Floats], activity: Floats, first: Mask) -> Fl
 
 
 def bar_evidence(history: History, at: Integers, day_fault: pd.Categorical) -> pd.DataFrame:
-    name, day, priced = history.name[at], history.day[at], history.priced[at]
+    name, day, priced = history.name[at].astype(int), history.day[at].astype(int), history.priced[at]
     first = starts(name)
     bar = {column: history.column(column, at) for column in [*PRICES, "volume", "copies"]}
     opening, high, low, close = (bar[column] for column in PRICES)

@@ -1,16 +1,19 @@
 """The bars in order of ticker and day."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
 from forwardcheck.arrays import Integers, Mask
+from forwardcheck.market.compact import coded
 from forwardcheck.market.panel import membership_mask
 from forwardcheck.market.settlements import quoted_close
 from forwardcheck.market.sources.base import PRICES
 
+CHUNK = 400_000  # bars measured at a time, which bounds the memory
 NOISE = 1e-6  # vendors round to about seven digits
 
 
@@ -27,7 +30,7 @@ DAY_COLUMNS = {
 
 def starts(name: Integers) -> Mask:
     """Whether each row is the first of its name."""
-    return np.diff(name, prepend=-1).astype(bool)
+    return np.diff(name, prepend=np.int32(-1)).astype(bool)
 
 
 def run_lengths(begins: Mask) -> Integers:
@@ -51,9 +54,9 @@ class History:
         membership: pd.DataFrame | None,
         required: Sequence[str],
     ) -> None:
-        codes, served = pd.factorize(bars["ticker"])
+        served = coded(bars["ticker"])
         members = [] if membership is None else membership["ticker"]
-        self.tickers = pd.Index(sorted({*served, *members, *required}), dtype="str")
+        self.tickers = pd.Index(sorted({*served.unique(), *members, *required}), dtype="str")
         self.bars, self.days, self.required = bars, days, sorted(set(required))
         # Members alone have a column here, so that thousands of other tickers cost nothing.
         self.members = np.flatnonzero(self.tickers.isin(members))
@@ -61,24 +64,30 @@ class History:
         if membership is not None:
             self.member = membership_mask(membership, days, self.tickers[self.members]).to_numpy()
 
-        name, day = self.tickers.get_indexer(served)[codes], days.get_indexer(bars["date"])
+        # Narrow numbers, and few arrays at a time: there may be tens of millions of bars.
+        name = self.tickers.get_indexer(served.categories).astype(np.int32)[served.codes]
+        day = days.get_indexer(bars["date"]).astype(np.int32)
         self.off_calendar = bars[["date", "ticker"]][day < 0]
-        on_calendar = np.flatnonzero(day >= 0)
-        self._row = on_calendar[np.argsort((name * len(days) + day)[on_calendar], kind="stable")]
+        order = np.argsort(name * np.int64(len(days) + 1) + day, kind="stable").astype(np.int32)
+        self._row = order[day[order] >= 0]
         self.name, self.day = name[self._row], day[self._row]
         self.first = starts(self.name)
+        self.priced, self.repeats, self.had_volume, self.traded = np.ones((4, len(self._row)), bool)
+        for at in self.chunks(np.ones_like(self.first)):
+            self._mark(slice(at[0], at[-1] + 1))
 
-        self.priced = np.ones(len(self.name), bool)
-        self.repeats = ~self.first & (np.diff(self.day, prepend=0) == 1)
+    def _mark(self, at: slice) -> None:
+        first, priced, repeats = self.first[at], self.priced[at], self.repeats[at]  # views
+        repeats &= ~first & (np.diff(self.day[at], prepend=0) == 1)
         for column in [*PRICES, "volume"]:
-            values = self.column(column)
+            values = self.column(column, at)
             if column in PRICES:
-                self.priced &= (values > 0) & (values < np.inf)
-            same = np.flatnonzero(self.repeats)
-            self.repeats[same] = np.isclose(values[same], values[same - 1], NOISE, 0, equal_nan=True)
+                priced &= (values > 0) & (values < np.inf)
+            same = np.flatnonzero(repeats)
+            repeats[same] = np.isclose(values[same], values[same - 1], NOISE, 0, equal_nan=True)
         has_volume = values > 0
-        self.had_volume = has_volume[np.arange(len(values)) - run_lengths(self.first | has_volume)]
-        self.traded = self.priced & (has_volume | ~self.had_volume)
+        self.had_volume[at] = has_volume[np.arange(len(values)) - run_lengths(first | has_volume)]
+        self.traded[at] = priced & (has_volume | ~self.had_volume[at])
 
     def column(self, column: str, at: Integers | slice = slice(None)) -> npt.NDArray[np.float64]:
         values: npt.NDArray[np.float64] = (
@@ -94,10 +103,13 @@ class History:
         ticker = pd.Categorical.from_codes(name, self.tickers, validate=False)
         return pd.DataFrame({"date": self.days[day], "ticker": ticker, **columns}, copy=False)
 
-    def chunks(self, at: Integers, size: int) -> Iterator[Integers]:
-        """`at` in pieces of about `size` bars, never parting a name."""
-        name = self.name[at]
-        yield from filter(len, np.split(at, np.searchsorted(name, name[size::size])))
+    def chunks(self, wanted: Mask) -> Iterator[Integers]:
+        """The positions of the `wanted` bars, in pieces of about CHUNK that never part a name."""
+        firsts = np.flatnonzero(self.first)
+        piece = np.cumsum([np.count_nonzero(own) for own in np.split(wanted, firsts)[1:]]) // CHUNK
+        for start, stop in pairwise([*firsts[starts(piece)], len(wanted)]):
+            if wanted[start:stop].any():
+                yield start + np.flatnonzero(wanted[start:stop])
 
     def is_member(self, name: Integers, day: Integers) -> Mask:
         """False for all without a membership table."""

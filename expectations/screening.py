@@ -17,10 +17,9 @@ from forwardcheck.expectations.evidence import (
     reversal_evidence,
     usable_bars,
 )
-from forwardcheck.expectations.history import History, run_lengths
+from forwardcheck.expectations.history import History
 from forwardcheck.market.findings import GONE_AFTER, findings_at, no_findings, unusable
 
-CHUNK = 2_000_000  # bars measured at a time, which bounds the memory
 CONTEXT = 10  # bars before the first day wanted, among which a name nearly always has two usable ones
 
 
@@ -50,7 +49,9 @@ class Screening:
         if start == 0:
             return self._screen_all(np.ones_like(history.first))[0]
         earlier = np.bincount(history.name[history.day < start], minlength=len(names))
-        age = earlier[history.name] - run_lengths(history.first)  # 1 for the last bar before `start`
+        resumes = (np.searchsorted(history.name, names) + earlier).astype(np.int32)
+        # 1 for the last bar before `start`
+        age = resumes[history.name] - np.arange(len(history.name), dtype=np.int32)
         alive = np.isin(names, history.name[history.day >= start - GONE_AFTER])
         alive |= history.is_member(names, np.full(len(names), start - 1))
         found, usable = self._screen_all(alive[history.name] & (age <= LOOKBACK + CONTEXT))
@@ -73,7 +74,7 @@ class Screening:
 
     def _screen_all(self, wanted: Mask) -> tuple[list[pd.DataFrame], Mask]:
         found, usable = [no_findings()], np.zeros_like(wanted)
-        for at in self.history.chunks(np.flatnonzero(wanted), CHUNK):
+        for at in self.history.chunks(wanted):
             findings, usable[at] = self._screen(at)
             found.append(findings)
         return found, usable

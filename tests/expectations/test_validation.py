@@ -56,5 +56,5 @@ def test_since_gives_the_tail_of_a_full_validation(bars, findings, day):
 
 
 def test_row_order_and_chunks_do_not_matter(bars, findings, monkeypatch):
-    monkeypatch.setattr("forwardcheck.expectations.screening.CHUNK", 1000)
+    monkeypatch.setattr("forwardcheck.expectations.history.CHUNK", 1000)
     pd.testing.assert_frame_equal(validate(bars.sample(frac=1, random_state=0), DAYS, **OPTIONS), findings)

@@ -26,7 +26,7 @@ def members(**periods):
 
 
 def chosen(market, known=None):
-    table = choose_universes(TOP_TWO, market.panel(None), market.listing, known)
+    table = choose_universes(TOP_TWO, market.days, market.panel_over, market.listing, known)
     return table.groupby("year")["ticker"].sum().to_dict()
 
 
@@ -55,9 +55,8 @@ def test_a_stored_year_is_not_rewritten():
 def test_a_name_leaves_when_its_membership_ends_and_nobody_replaces_it():
     leaving = market(membership=members(A=("2000-01-01", "2023-06-01")))
     panel = leaving.panel(None)
-    mask = universe_mask(
-        TOP_TWO, panel, leaving.listing, choose_universes(TOP_TWO, panel, leaving.listing, None)
-    )
+    universes = choose_universes(TOP_TWO, panel.days, leaving.panel_over, leaving.listing, None)
+    mask = universe_mask(TOP_TWO, panel, leaving.listing, universes)
     held = mask.dot(mask.columns)
     assert held[["2022-12-30", "2023-05-31", "2023-06-01", "2024-01-02"]].tolist() == ["", "AB", "B", "BC"]
 

@@ -20,6 +20,7 @@ from forwardcheck.record.forecasts import (
     latest_issue,
     renamed,
     stored_dataset,
+    with_thresholds,
 )
 from forwardcheck.record.freezing import registrations
 from forwardcheck.record.markets import read_market
@@ -94,7 +95,7 @@ def replay_day(ledger: Ledger, spec: Spec, day: pd.Timestamp, modules: Collectio
     at_fit = ledger.as_of(next(iter(fit_entries(ledger, spec, fit_day)), entries[0]))
     delivery, market = at_fit.last(Delivery), read_market(at_fit)
     dataset = stored_dataset(at_fit, spec, market, modules)
-    refit = fit(dataset, fit_day, ledger.cache, thresholds=joined_thresholds(at_fit, spec, day))
+    refit = fit(dataset, fit_day, ledger.cache, thresholds=joined_thresholds(at_fit, dataset, market, day))
     moved: list[str] = []
     for entry in entries:
         then = ledger.as_of(entry)
@@ -103,7 +104,8 @@ def replay_day(ledger: Ledger, spec: Spec, day: pd.Timestamp, modules: Collectio
             dataset = stored_dataset(then, spec, market, modules)
         owed = unissued(ledger.as_of(ledger.entries[entry.number - 2]), dataset, market)
         stored = renamed(read_table(ledger, entry, "forecasts.parquet"), market)
-        again = forecast(dataset, refit, day, day, due=owed)
+        served = with_thresholds(refit, joined_thresholds(then, dataset, market, day))
+        again = forecast(dataset, served, day, day, due=owed)
         # A forecaster that was left out then, for want of its extra, has nothing to match.
         again = again[again["forecaster"].isin(stored["forecaster"].unique())]
         moved += differences(

@@ -68,12 +68,17 @@ class Market:
     def panel(self, benchmark: str | None, tickers: frozenset[str] | None = None) -> Panel:
         """Of all tickers, or of those given."""
         if (benchmark, tickers) not in self._panels:
-            bars, membership, days = self.settled
-            panel = build_panel(bars, days, self.all_findings, membership, benchmark, tickers)
-            self._panels[benchmark, tickers] = replace(
-                panel, series=series_frames(self.series, days, panel.tickers)
-            )
+            panel = self.panel_over(self.days, benchmark, tickers)
+            series = series_frames(self.series, self.days, panel.tickers)
+            self._panels[benchmark, tickers] = replace(panel, series=series)
         return self._panels[benchmark, tickers]
+
+    def panel_over(
+        self, days: pd.DatetimeIndex, benchmark: str | None = None, tickers: frozenset[str] | None = None
+    ) -> Panel:
+        """As if the market had no other days, and no series."""
+        bars, membership, _ = self.settled
+        return build_panel(bars, days, self.all_findings, membership, benchmark, tickers)
 
     @cached_property
     def bar_counts(self) -> pd.Series:

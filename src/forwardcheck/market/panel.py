@@ -9,6 +9,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from forwardcheck.market.compact import coded
 from forwardcheck.market.findings import GONE, GONE_AFTER, RELISTED, SETTLED_EXIT, blocked_days
 from forwardcheck.market.sources.base import PRICES
 
@@ -74,10 +75,12 @@ class Grid:
     """Spreads the rows of a long table over days x tickers. Rows off the grid are left out."""
 
     def __init__(self, table: pd.DataFrame, days: pd.DatetimeIndex, tickers: pd.Index) -> None:
-        codes, names = pd.factorize(table["ticker"])
-        day, name = days.get_indexer(table["date"]), tickers.get_indexer(names)[codes]
-        self._on_grid = (day >= 0) & (name >= 0)
-        self._cells = day[self._on_grid], name[self._on_grid]
+        names = coded(table["ticker"])
+        column = tickers.get_indexer(names.categories)
+        self._on_grid = (column >= 0)[names.codes] & table["date"].between(days.min(), days.max()).to_numpy()
+        day = days.get_indexer(table["date"][self._on_grid])
+        self._on_grid[self._on_grid] = day >= 0
+        self._cells = day[day >= 0], column[names.codes[self._on_grid]]
         self._shape = len(days), len(tickers)
 
     def spread(self, values: pd.Series) -> npt.NDArray[np.float64]:

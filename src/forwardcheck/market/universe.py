@@ -1,5 +1,7 @@
 """Who is studied on each day, chosen once a year from what was known the day before."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -14,15 +16,19 @@ CAP_LIFE = pd.Timedelta(days=45)  # monthly caps, and a late month
 
 
 def choose_universes(
-    spec: UniverseSpec, panel: Panel, listing: Listing, known: pd.DataFrame | None
+    spec: UniverseSpec,
+    days: pd.DatetimeIndex,
+    panel_over: Callable[[pd.DatetimeIndex], Panel],
+    listing: Listing,
+    known: pd.DataFrame | None,
 ) -> pd.DataFrame:
-    """The `top` names of each of the panel's years. Years in `known` stay as they are."""
+    """The `top` names of each year that begins within `days`. Years in `known` stay as they are."""
     years = [] if known is None else [known]
-    eves = panel.days[:-1][np.diff(panel.days.year) > 0] if spec.top else []
-    for eve in eves:
-        year = panel.days[panel.days.get_loc(eve) + 1].year
+    for first in np.flatnonzero(np.diff(days.year)) + 1 if spec.top else []:
+        year = days[first].year
         if known is None or year not in known["year"].to_numpy():
-            years.append(_ranked(spec, panel, listing, eve).head(spec.top).assign(year=year))
+            past_year = panel_over(days[:first][-YEAR:])
+            years.append(_ranked(spec, past_year, listing).head(spec.top).assign(year=year))
     table = pd.concat(years, ignore_index=True) if years else pd.DataFrame(columns=list(UNIVERSE_TYPES))
     return table[list(UNIVERSE_TYPES)].astype(UNIVERSE_TYPES)
 
@@ -56,17 +62,19 @@ def _of_type(spec: UniverseSpec, panel: Panel, listing: Listing) -> np.ndarray:
     return np.asarray(panel.tickers.isin(wanted))
 
 
-def _still_trading(panel: Panel, eve: pd.Timestamp) -> pd.Series:
+def _still_trading(panel: Panel) -> pd.Series:
     """A name whose bars have stopped takes no place. Days that most names lack are not held against it."""
-    traded = panel.tradable.loc[:eve].tail(YEAR)
+    traded = panel.tradable
     names = traded.sum(axis=1)
     lately = traded[names >= names.median() / 2].tail(RECENT)
     return lately.any() & (traded.sum() >= min(RECENT, len(traded)))
 
 
-def _ranked(spec: UniverseSpec, panel: Panel, listing: Listing, eve: pd.Timestamp) -> pd.DataFrame:
-    candidates = panel.member.loc[eve] & _of_type(spec, panel, listing) & _still_trading(panel, eve)
-    traded = panel.dollar_volume.loc[:eve, candidates].tail(YEAR).dropna(axis=1, how="all").median()
+def _ranked(spec: UniverseSpec, panel: Panel, listing: Listing) -> pd.DataFrame:
+    """On the last day of the panel, which is the year before."""
+    eve = panel.days[-1]
+    candidates = panel.member.loc[eve] & _of_type(spec, panel, listing) & _still_trading(panel)
+    traded = panel.dollar_volume.loc[:, candidates].dropna(axis=1, how="all").median()
     by_volume = traded.rank(ascending=False, method="first")
     caps = pd.Series(dtype=float)
     if listing.market_caps is not None:

@@ -23,6 +23,7 @@ from forwardcheck.record.forecasts import (
     joined_thresholds,
     read_fit,
     stored_dataset,
+    with_thresholds,
 )
 from forwardcheck.specs.schema import Spec
 
@@ -42,10 +43,13 @@ def catch_up(plan: Plan, spec: Spec, market: Market, workers: Workers = in_this_
     owed = unissued(ledger, dataset, market)
     folds = due_folds(ledger, dataset, owed, plan.until)
     stored = {fold: fit_entry(ledger, spec, fold.fit_day) for fold in folds}
-    thresholds = {f.fit_day: joined_thresholds(ledger, spec, f.first) for f in folds if stored[f] is None}
-    fresh = fits(dataset, list(thresholds), ledger.cache, True, workers, thresholds)
+    thresholds = {fold.fit_day: joined_thresholds(ledger, dataset, market, fold.first) for fold in folds}
+    unfitted = [fold.fit_day for fold in folds if stored[fold] is None]
+    fresh = fits(dataset, unfitted, ledger.cache, True, workers, thresholds)
     for fold, entry in stored.items():
-        fit = read_fit(ledger, spec, entry) if entry else next(fresh)
+        fit = (
+            with_thresholds(read_fit(ledger, spec, entry), thresholds[fold.fit_day]) if entry else next(fresh)
+        )
         rows = forecast(dataset, fit, fold.first, fold.last, due=owed)
         if len(rows):
             issued = commit_forecasts(ledger, dataset, fit, rows)

@@ -1,6 +1,7 @@
 """Fits and forecasts in the store, and the grade that the ledger's clock gives each forecast."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from forwardcheck.engine.inputs import input_objects
 from forwardcheck.market.market import Market
 from forwardcheck.market.settlements import current_tickers
 from forwardcheck.record.entries import CodeChanged, Issued
-from forwardcheck.record.freezing import Registration
+from forwardcheck.record.freezing import Registration, registrations
 from forwardcheck.specs.schema import Spec
 from forwardcheck.store.ledger import Entry, Ledger
 from forwardcheck.store.tables import read_latest, read_parts, read_table, to_parquet
@@ -39,13 +40,25 @@ def latest_issue(ledger: Ledger, spec: str) -> Entry[Issued] | None:
     return max(ledger.find(Issued, spec), key=lambda entry: entry.details.last, default=None)
 
 
-def joined_thresholds(ledger: Ledger, spec: Spec, day: pd.Timestamp) -> pd.DataFrame | None:
+def joined_thresholds(
+    ledger: Ledger, dataset: Dataset, market: Market, day: pd.Timestamp
+) -> pd.DataFrame | None:
     """Those that serve `day` in the spec that this one joins, so that both forecast the same events."""
-    if spec.joins is None:
+    if (host := dataset.spec.joins) is None:
         return None
-    fits = [entry for entry in _fits(ledger, spec.joins) if entry.details.fit_day <= day.date()]
+    fits = [entry for entry in _fits(ledger, host) if entry.details.fit_day <= day.date()]
     serving = max(fits, key=lambda entry: (entry.details.fit_day, entry.number))
-    return read_table(ledger, serving, "thresholds.parquet").set_index("ticker")
+    stored = read_table(ledger, serving, "thresholds.parquet").set_index("ticker")
+    if dataset.panel.tickers[dataset.in_universe.any(axis=0)].isin(stored.index).all():
+        return stored
+    # Names that came after the fit get what the host gives them.
+    hosts = stored_dataset(ledger, registrations(ledger)[host].spec, market, dataset.modules)
+    return stored.combine_first(hosts.thresholds(pd.Timestamp(serving.details.fit_day)))
+
+
+def with_thresholds(fit: Fit, joined: pd.DataFrame | None) -> Fit:
+    """With the `joined` thresholds of the names that it lacks."""
+    return fit if joined is None else replace(fit, thresholds=fit.thresholds.combine_first(joined))
 
 
 def _fits(ledger: Ledger, spec: str) -> list[FitEntry]:
