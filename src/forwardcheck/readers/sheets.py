@@ -100,7 +100,7 @@ def _parquet(path: Path, score: Score) -> Sheet:
     with pyarrow.parquet.ParquetFile(path) as file:
         if (rows := file.metadata.num_rows) > MAX_ROWS:
             raise InputError(f"{rows:,} rows are over the limit of {MAX_ROWS:,}. Keep fewer names or years.")
-        frame = file.read().to_pandas(date_as_object=False)
+        frame = file.read().to_pandas(date_as_object=False, split_blocks=True, self_destruct=True)
     levels = frame.columns.names
     dated = [frame.index.get_level_values(level).dtype.kind == "M" for level in range(frame.index.nlevels)]
     if sorted(dated) == [False, True]:  # dates and tickers, as stacking leaves them
@@ -181,7 +181,7 @@ def _text(path: Path, score: Score) -> Sheet:
     at, separator = max(points, key=points.__getitem__)
     top = _tidy_rows([split_line(line, separator) for line in lines[: at + 1]])
     data = pa.py_buffer(text.encode())[len("".join(lines[: at + 1]).encode()) :]
-    return Sheet(top[:at], top[at], _rows(data, separator, len(top[at]), first=at + 2), separator)
+    return Sheet(top[:at], top[at], csv_rows(data, separator, len(top[at]), first=at + 2), separator)
 
 
 def _unknown_header(lines: Sequence[str]) -> list[str]:
@@ -196,7 +196,7 @@ def split_line(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def _rows(data: pa.Buffer, separator: str, width: int, first: int) -> pd.DataFrame:
+def csv_rows(data: pa.Buffer, separator: str, width: int, first: int) -> pd.DataFrame:
     uneven: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:

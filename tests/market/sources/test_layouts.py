@@ -281,3 +281,34 @@ def test_a_frame_saved_with_its_index(tmp_path, zone, shape, named):
         (31, "A"),
         (31, "B"),
     ]
+
+
+def both_ways(folder, files):
+    """The files read together, and one at a time."""
+    paths = [folder / name for name in files]
+    for path in paths:
+        path.write_bytes(files[path.name].encode())
+    return read_bars(paths), pd.concat([read_bars([path]) for path in paths], ignore_index=True)
+
+
+@pytest.mark.parametrize(
+    "last_rows",
+    [
+        "2024-01-30,20,20,20,20,5,1\r\n2024-01-31,10,10,10,10,10,2",
+        "2024-01-31 00:00:00-05:00,null,,$3,1.5K,7,0\n\n",
+        "31/01/2024,3,3,3,3,7,0\n01/02/2024,3,3,3,3,7,0\n",
+        '2024-01-31,"3,5","3,5","3,5","3,5",7,0\n',
+        "2024-01-31,3,3,3,3,7,0\nTotal,,,,,7,\n",
+        "2024-01-30,3,3,3,3,7,0\r2024-01-31,3,3,3,3,7,0\n",
+    ],
+)
+def test_files_read_together_give_what_each_gives_alone(tmp_path, last_rows):
+    first_rows = "2024-01-30,10.125,12,9,11,1500,0\n2024-01-31,10,12,9,11,1500,1.1\n"
+    rows = {"A.csv": first_rows, "B.csv": last_rows, "C.csv": first_rows}
+    together, alone = both_ways(tmp_path, {name: f"{HEADER},Split\n{text}" for name, text in rows.items()})
+    pd.testing.assert_frame_equal(together, alone)
+
+
+def test_a_bad_cell_among_many_files_is_named_by_its_own_file_and_row(tmp_path):
+    with pytest.raises(InputError, match=r"B\.csv: row 2, column High"):
+        both_ways(tmp_path, {"A.csv": ONE_BAR, "B.csv": ONE_BAR.replace("12", "1x2")})

@@ -113,8 +113,7 @@ class FolderSource:
     def _side_table(self, name: str) -> Path | None:
         # Files that happen to lie beside a single one must not choose its universe. Types only describe it.
         folder = self.path.parent if name == INSTRUMENTS and self.path.is_file() else self.path
-        found = [path for place in (folder, *_bar_folders(folder)) for path in _tables(place, "*")]
-        paths = [path for path in found if re.fullmatch(name, plain(table_name(path)))]
+        paths = [path for place in (folder, *_bar_folders(folder)) for path in _tables(place, "*", name)]
         if len(paths) > 1:
             one, other = (path.relative_to(folder) for path in paths[:2])
             raise InputError(f"{self.path}: both {one} and {other} are there. Keep one.")
@@ -153,15 +152,16 @@ def _bar_folders(folder: Path) -> list[Path]:
     return [path for path in sorted(folder.glob("*/")) if path.name.lower() in ("bars", "bars.parquet")]
 
 
-def _tables(folder: Path, pattern: str) -> list[Path]:
+def _tables(folder: Path, pattern: str, name: str = ".*") -> list[Path]:
     """Without hidden files and the lock files of open workbooks."""
-    return [
+    return sorted(
         path
-        for path in sorted(folder.glob(pattern))
+        for path in folder.glob(pattern)
         if path.suffix.lower() in SUFFIXES
+        and re.fullmatch(name, plain(table_name(path)))
         and not path.is_dir()
         and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-    ]
+    )
 
 
 def read_membership(path: Path, spelling: Spelling = UNSETTLED) -> pd.DataFrame:

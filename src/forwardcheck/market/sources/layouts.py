@@ -1,13 +1,14 @@
 """Daily bars from files in any vendor's layout."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from forwardcheck.errors import InputError
 from forwardcheck.market.actions import apply_actions, require_sound_actions
@@ -15,6 +16,7 @@ from forwardcheck.market.sources.base import BAR_COLUMNS, PRICES
 from forwardcheck.readers.cells import Spelling, read_numbers, read_text, tidy
 from forwardcheck.readers.filenames import partitions, require_own_ticker, ticker_in_path
 from forwardcheck.readers.sheets import Sheet
+from forwardcheck.readers.stacks import stack
 from forwardcheck.readers.tables import (
     DATE,
     TICKER,
@@ -113,24 +115,47 @@ REPEATING = [
 ]
 # India's exchanges move a company's ordinary shares among these series. Others are warrants or bonds.
 EQUITY_SERIES = {"EQ", "BE", "BZ", "SM", "ST", "SZ"}
+STACKED = 100  # files that are tried together
 NOT_DAILY = re.compile(r"(?i)[WMQY]|\d+ ?(m|min|h|wk?|mo)|weekly|monthly")
 
 
 def read_bars(paths: Sequence[Path], spelling: Spelling = UNSETTLED) -> pd.DataFrame:
     """The bars of all the files, in the order read and with their defects."""
     parts = []
-    for path in paths:
-        with naming(path):
-            sheets = _by_ticker(_with_partitions(open_sheet(path, [*COLUMNS, *REPEATING], spelling), path))
-            tables = [_bars(path, sheet, ticker, spelling) for ticker, sheet in sheets]
-            if len(tables) == 1:
-                require_own_ticker(path, tables[0]["ticker"])
-        parts += tables
+    for start in range(0, len(paths), STACKED):
+        some = paths[start : start + STACKED]
+        parts += _read_together(some, spelling) or [bars for path in some for bars in _read(path, spelling)]
+        pa.default_memory_pool().release_unused()  # Arrow would keep the room of every file that it has read
     bars = _series_apart(pd.concat(parts, ignore_index=True))
+    del parts
     bars = bars.drop(columns=["time", "per", "adj_factor", "series"], errors="ignore")
     require_sound_actions(bars)
     bars = apply_actions(bars)
     return bars[[*BAR_COLUMNS, *bars.columns.difference(BAR_COLUMNS)]]
+
+
+def _read(path: Path, spelling: Spelling) -> list[pd.DataFrame]:
+    with naming(path):
+        sheets = _by_ticker(_with_partitions(open_sheet(path, [*COLUMNS, *REPEATING], spelling), path))
+        tables = [_bars(sheet, {path: slice(None)}, ticker, spelling) for ticker, sheet in sheets]
+        if len(tables) == 1:
+            require_own_ticker(path, tables[0]["ticker"])
+    return tables
+
+
+def _read_together(paths: Sequence[Path], spelling: Spelling) -> list[pd.DataFrame]:
+    """Nothing, if they have to be read one by one: also so that a refusal names its file and row."""
+    if len(paths) == 1 or spelling.decimal_comma:
+        return []
+    with suppress(InputError):
+        if stacked := stack(paths, lambda path: open_sheet(path, [*COLUMNS, *REPEATING], spelling), WHEN):
+            sheet, files = stacked[0], dict(zip(paths, stacked[1], strict=True))
+            bars = _bars(sheet, files, None, spelling)
+            for path, rows in files.items():
+                require_own_ticker(path, bars["ticker"].iloc[rows])
+            if all(name in bars for name in locate(sheet.header, REPEATING)):
+                return [bars]
+    return []
 
 
 def _series_apart(bars: pd.DataFrame) -> pd.DataFrame:
@@ -201,29 +226,29 @@ def _unmerged(row: list[str], other: list[str]) -> list[str]:
     return filled
 
 
-def _bars(path: Path, sheet: Sheet, ticker: str | None, spelling: Spelling) -> pd.DataFrame:
+def _bars(sheet: Sheet, files: Mapping[Path, slice], ticker: str | None, spelling: Spelling) -> pd.DataFrame:
+    """`files` gives the rows that each file has in the sheet."""
     bars = read_columns(sheet, COLUMNS, spelling)
     bars = bars.assign(**_repeating(sheet, bars.index, spelling))
     found = {name: positions[0] for name, positions in locate(sheet.header, COLUMNS).items()}
-    unnamed = "ticker" not in bars and ticker is None
-    days = np.unique(bars["date"].unique().to_numpy())
-    if "ticker" not in bars:
-        name = canonical_ticker(ticker or ticker_in_path(path, days))
-        bars["ticker"] = pd.Series(name, bars.index, dtype="str")
-    _require_daily(bars, days, sheet.body[found["date"]])
-    crowd = 1.5 * len(days) + 1
-    if (
-        unnamed
-        and "series" not in bars
-        and len(bars) > crowd
-        and len(bars.drop_duplicates(["date", "close"])) > crowd
-    ):
-        raise InputError("has several bars a day and no ticker column. Add one headed ticker.")
-    if "adj_factor" in bars and "adj_close" not in bars and bars["adj_factor"].nunique() > 1:
-        raise InputError(
-            f"has {sheet.header[found['adj_factor']]}, by which some vendors multiply and others divide. "
-            "Add an adj_close column with the factor applied."
-        )
+    names, sizes, stamps = [], [], sheet.body[found["date"]]
+    for path, rows in files.items():
+        own = bars.iloc[rows]
+        days = np.unique(pd.unique(own["date"].to_numpy()))
+        sizes.append(len(own))
+        if "ticker" not in bars:
+            names.append(canonical_ticker(ticker or ticker_in_path(path, days)))
+        _require_daily(own, days, stamps.iloc[rows])
+        if "ticker" not in bars and ticker is None:
+            _require_one_name(own, days)
+        if "adj_factor" in bars and "adj_close" not in bars and own["adj_factor"].nunique() > 1:
+            raise InputError(
+                f"has {sheet.header[found['adj_factor']]}, by which some vendors multiply and others divide. "
+                "Add an adj_close column with the factor applied."
+            )
+    file = np.repeat(np.arange(len(files)), sizes)
+    if names:
+        bars["ticker"] = pd.array(names, dtype="str").take(file)
     if "split" in bars:
         if "adj_close" not in bars and plain(sheet.header[found["split"]]) == "stocksplits":
             # yfinance drops Adj Close when it has put the dividends into all four prices.
@@ -231,8 +256,14 @@ def _bars(path: Path, sheet: Sheet, ticker: str | None, spelling: Spelling) -> p
             bars = bars.drop(columns=["dividend", "split"], errors="ignore").assign(listed_split=listed_split)
         else:
             # Vendors of as-traded prices write 1 on a day without a split; Yahoo writes 0.
-            bars["as_traded"] = float((bars["split"] == 1).any())
+            bars["as_traded"] = np.isin(file, file[bars["split"] == 1]).astype(float)
     return bars
+
+
+def _require_one_name(bars: pd.DataFrame, days: np.ndarray) -> None:
+    crowd = 1.5 * len(days) + 1
+    if "series" not in bars and len(bars) > crowd and len(bars.drop_duplicates(["date", "close"])) > crowd:
+        raise InputError("has several bars a day and no ticker column. Add one headed ticker.")
 
 
 def _repeating(sheet: Sheet, rows: pd.Index, spelling: Spelling) -> dict[str, pd.Series]:
@@ -250,13 +281,9 @@ def _require_daily(bars: pd.DataFrame, days: np.ndarray, stamps: pd.Series) -> N
         raise InputError(f"holds bars of period {other[0]}, not daily bars. Export daily bars.")
     if len(bars) > 1.5 * len(days) and ("time" in bars or stamps.nunique() > 1.5 * len(days)):
         moments = bars.filter(["ticker", "date", "time"]).assign(stamp=stamps).drop_duplicates()
-        if len(moments) > 1.5 * len(moments.drop_duplicates(["ticker", "date"])):
+        if len(moments) > 1.5 * len(moments.filter(["ticker", "date"]).drop_duplicates()):
             raise InputError("holds minute or hourly bars, not daily bars. Export daily bars.")
     gaps = np.diff(days) / np.timedelta64(1, "D")
-    if (
-        len(gaps) >= 4
-        and np.quantile(gaps, 0.1) > 4
-        and np.median(gaps) in (7, 28, 29, 30, 30.5, 31, 31.5, 32)
-    ):
+    if len(gaps) >= 4 and np.mean(gaps > 4) >= 0.9 and np.median(gaps) in (7, 28, 29, 30, 30.5, 31, 31.5, 32):
         period = "weekly" if np.median(gaps) == 7 else "monthly"
         raise InputError(f"holds {period} bars, not daily bars. Export daily bars.")
