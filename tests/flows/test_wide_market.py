@@ -27,6 +27,14 @@ SPEC = tiny_spec(
 )
 
 
+def in_order(rows):
+    rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), str)).drop(
+        columns="entry", errors="ignore"
+    )
+    keys = rows.columns.intersection(["book", "forecaster", "date", "ticker", "check"])
+    return rows.sort_values(list(keys), ignore_index=True)
+
+
 def test_the_record_is_the_same_with_a_narrow_panel_small_batches_and_no_cache(tmp_path, monkeypatch):
     source, stores = write_source(tmp_path / "source", BARS), [tmp_path / "plain", tmp_path / "sparing"]
     with monkeypatch.context() as patch:
@@ -42,12 +50,9 @@ def test_the_record_is_the_same_with_a_narrow_panel_small_batches_and_no_cache(t
     assert len(studied_panel(SPEC, read_market(ledger_at(stores[1])))[0].tickers) < 8
     assert NEWCOMER in set(plain[2]["ticker"])
     for table, expected in zip(("bars", "findings", "forecasts", "books"), plain, strict=True):
-        keys = list(expected.columns.intersection(["book", "forecaster", "date", "ticker", "check"]))
-        found, expected = (
-            rows.drop(columns=["entry", "issued"], errors="ignore").sort_values(keys, ignore_index=True)
-            for rows in (exported(stores[1], table), expected)
+        pd.testing.assert_frame_equal(
+            in_order(exported(stores[1], table)), in_order(expected), check_exact=True
         )
-        pd.testing.assert_frame_equal(found, expected, check_exact=True, check_categorical=False)
 
 
 def test_a_name_chosen_after_the_fit_has_the_hosts_thresholds_in_a_joining_spec(store, tmp_path):

@@ -80,6 +80,7 @@ def audit(settings: Settings, replay: date | None = None) -> Audit:
         found.gaps += [f"{name}: {gap}" for gap in gaps_of(registration, days.get(name), market)]
 
     live = live_days(ledger, list(days.values()), market.calendar)
+    del market  # each replay reads its own
     found.witness = coverage(ledger, live)
     found.faults += [*_false_tokens(ledger, roots), *_false_grades(ledger, live)]
 

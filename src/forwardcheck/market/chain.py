@@ -145,6 +145,8 @@ def _lone_corrections(
 
 def _rejoined(stored: pd.DataFrame, seen: Mask, seams: pd.DataFrame) -> pd.DataFrame:
     """The seams that the pull spans."""
+    if seams.empty:
+        return no_findings()
     spans = stored[seen & stored["ticker"].isin(seams["ticker"])].groupby("ticker")["date"]
     first, last = (ends.reindex(seams["ticker"]).to_numpy() for ends in (spans.min(), spans.max()))
     spanned = seams[(first < seams["date"]) & (seams["date"] <= last)]

@@ -29,8 +29,11 @@ RECENT = 5  # sessions within which a name counts as recently traded
 GONE_AFTER = 42  # sessions without a bar; longer than a month's halt
 
 
+_NONE = pd.DataFrame(columns=list(FINDING_TYPES)).astype(FINDING_TYPES)  # made once: it takes milliseconds
+
+
 def no_findings() -> pd.DataFrame:
-    return pd.DataFrame(columns=list(FINDING_TYPES)).astype(FINDING_TYPES)
+    return _NONE.copy()
 
 
 def findings_at(

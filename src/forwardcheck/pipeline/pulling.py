@@ -15,7 +15,7 @@ from forwardcheck.market.findings import MISSING, blocked_days
 from forwardcheck.market.market import Market
 from forwardcheck.market.series import new_vintage
 from forwardcheck.market.sources.base import Request, Source
-from forwardcheck.market.sources.delivery import deliver
+from forwardcheck.market.sources.delivery import Delivery, deliver
 from forwardcheck.market.stored import no_bars
 from forwardcheck.pipeline.side_tables import SideTables
 from forwardcheck.pipeline.update import Update
@@ -53,10 +53,7 @@ def pull(
         stored=_sound_through(before) if covered else {},
         for_study=for_study,
     )
-    delivery = deliver(source, request, settlements)
-    pulled, notes, borrowed = delivery.bars, delivery.notes, dict(delivery.borrowed)
-    if not (asked := pulled["date"].between(request.start, request.end)).all():
-        pulled = pulled[asked]
+    pulled, notes, borrowed = _asked_for(deliver(source, request, settlements), request)
     if pulled.empty and (before.bars.empty or source.kind == "files"):
         raise SourceError(
             f"{location} has no bars from {request.start:%Y-%m-%d} to {request.end:%Y-%m-%d}. "
@@ -70,7 +67,7 @@ def pull(
             f"seen. Deliver some days up to {before.end:%Y-%m-%d} too."
         )
     sample = chaining_sample(before, pulled) if len(chained.rows) and not for_study else {}
-    del delivery, pulled  # to make room
+    del pulled  # to make room
 
     bars = merged(before.bars, chained.rows)
     # Files end where they end, and `status` says when that is stale. A service owes every finished day.
@@ -92,6 +89,11 @@ def pull(
     return Update(
         was, market, chained.rows, remembered, request.start, sample, borrowed, side_tables.refusals
     )
+
+
+def _asked_for(delivery: Delivery, request: Request) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, str]]:
+    asked = delivery.bars["date"].between(request.start, request.end)
+    return delivery.bars if asked.all() else delivery.bars[asked], delivery.notes, dict(delivery.borrowed)
 
 
 def _sound_through(market: Market) -> dict[str, pd.Timestamp]:
