@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from forwardcheck.errors import ForwardcheckError
 from forwardcheck.specs.catalog import shipped_specs
 from forwardcheck.specs.demo import shrunk
 from forwardcheck.specs.schema import Spec
@@ -72,7 +73,8 @@ def test_scrambling_the_future_changes_nothing_before_it(backfill, all_bars, sto
     scrambled.loc[later, values] = np.random.default_rng(0).permutation(
         scrambled.loc[later, values].to_numpy()
     )
-    run(store, SPECS, write_source(tmp_path / "scrambled", scrambled))
+    with pytest.raises(ForwardcheckError, match="far from their last close"):  # some such days are gaps
+        run(store, SPECS, write_source(tmp_path / "scrambled", scrambled))
     assert_same_through_t(store, backfill)
     assert not issued(store).equals(issued(backfill))
 
