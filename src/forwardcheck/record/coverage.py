@@ -1,5 +1,6 @@
 """Which live days a time-stamp proves."""
 
+from bisect import bisect
 from collections.abc import Sequence
 
 import pandas as pd
@@ -14,7 +15,9 @@ def live_days(ledger: Ledger, forecasts: Sequence[pd.DataFrame], calendar: Calen
     parts = [rows.loc[rows["grade"] == "live", ["entry", "date"]].drop_duplicates() for rows in forecasts]
     days = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame({"entry": [], "date": []})
     stamped = {entry.number: entry.details.time for entry in ledger.find(Witnessed)}
-    witness = [next((number for number in stamped if number > entry), None) for entry in days["entry"]]
+    numbers = list(stamped)
+    following = [*numbers, None]
+    witness = [following[bisect(numbers, entry)] for entry in days["entry"]]
     days = days.assign(
         deadline=calendar.next_open(pd.DatetimeIndex(days["date"])),
         witness=pd.array(witness, "Int64"),
