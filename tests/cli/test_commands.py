@@ -144,4 +144,4 @@ sys.exit(" ".join(name for name in ("numpy", "pandas", "prefect", "boto3") if na
 """
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert (ended.returncode, ended.stderr) == (0, "")
-    assert "days backfilled" in ended.stdout
+    assert "Bars through 2024-09-13" in ended.stdout

@@ -19,7 +19,7 @@ import pytest
 
 from forwardcheck.audit.verification import audit
 from forwardcheck.errors import ForwardcheckError
-from forwardcheck.record.entries import Issued, Reported, Witnessed
+from forwardcheck.record.entries import Failed, Issued, Reported, Witnessed
 from forwardcheck.report.figures import Gallery
 from forwardcheck.settings import load_settings
 from forwardcheck.store.ledger import Ledger
@@ -178,7 +178,7 @@ def test_two_runs_that_reach_each_forecast_together(kind, tmp_path, quickly, ass
         monkeypatch.setattr(Ledger, "commit", together)
         list(ThreadPoolExecutor(2).map(plain_run, [store, store]))
         assert_whole(store)
-        assert [len(ledger_at(store).find(kind)) for kind in ("forecast", "failure")] == [3, 0]
+        assert [len(ledger_at(store).find(kind)) for kind in (Issued, Failed)] == [3, 0]
 
 
 def test_kill_9_at_random_moments(store, tmp_path, assert_whole):
