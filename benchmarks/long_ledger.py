@@ -45,7 +45,8 @@ def variant(spec: Spec, cutoff: date) -> Spec:
 def write_bars(old: Ledger, new: Ledger, market: Market, specs: list[Spec], days: pd.DatetimeIndex) -> None:
     """The history in one delivery, with all findings and side tables, and then one for each of `days`."""
     bars, delivered = market.bars.astype({"ticker": "str"}), old.find(Delivery)[-1].details
-    said = delivered.model_copy(update={"watch": watch_of(specs, market), "code": fingerprint()})
+    watch = watch_of(specs, market, min(spec.cutoff for spec in specs))
+    said = delivered.model_copy(update={"watch": watch, "code": fingerprint()})
     tables = {name: side_table(old, name) for name in (*LISTING_TABLES, "settlements")}
     tables["findings"] = market.findings[market.findings["date"] <= days[-1]]
     tables["bars"] = bars[bars["date"] < days[0]]

@@ -45,7 +45,7 @@ def pull_bars(plan: Plan) -> Update:
     # Which days are blocked shapes every fit, so a spec that comes or goes must not move the cutoff.
     opened_on = (ledger.entries[0].time if ledger.entries else clock.now()).astimezone(UTC).date()
     cutoff = min(plan.opened.cutoff, opened_on)
-    watch = watch_of(plan.served, update.market).model_copy(update={"cutoff": cutoff})
+    watch = watch_of(plan.served, update.market, cutoff)
     if last is None:
         return replace(update, watch=watch)
     if last.details.source != update.source:
@@ -90,5 +90,5 @@ def market_to_cutoff(spec: Spec, settings: Settings) -> Market:
     source = open_source(location, settings)
     before = empty_market(spec.calendar, source.kind)
     update = pull(before, [spec], source, location, settings, pd.Timestamp(spec.cutoff), for_study=True)
-    watched = replace(update, watch=watch_of([spec], update.market))
+    watched = replace(update, watch=watch_of([spec], update.market, spec.cutoff))
     return validate_bars(watched, load_suites(settings.suites)).market

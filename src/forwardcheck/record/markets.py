@@ -75,11 +75,11 @@ def read_market(ledger: Ledger, tickers: Collection[str] | None = None) -> Marke
     )
 
 
-def watch_of(specs: Sequence[Spec], market: Market) -> Watch:
+def watch_of(specs: Sequence[Spec], market: Market, cutoff: date) -> Watch:
     # A ticker that the source never had stops the specs that name it, and is no fault of every day.
     served = set(market.bar_counts.index)
     return Watch(
-        cutoff=min(spec.cutoff for spec in specs),
+        cutoff=cutoff,
         required=sorted(served.intersection(spec.benchmark for spec in specs)),
         named=sorted(served.intersection(ticker for spec in specs for ticker in spec.universe.tickers)),
     )
@@ -92,9 +92,7 @@ def recorded_watch(ledger: Ledger, market: Market) -> Watch:
         return last.details.watch
     known = registrations(ledger.as_of(last) if last else ledger) or registrations(ledger)
     running = [each.spec for each in known.values() if not each.retired]
-    return (
-        watch_of(running, market) if running else Watch(cutoff=opening(ledger).cutoff, required=[], named=[])
-    )
+    return watch_of(running, market, opening(ledger).cutoff)
 
 
 def _read_bars(ledger: Ledger, tickers: Sequence[str] | None) -> pd.DataFrame:
