@@ -8,9 +8,8 @@ import pandas as pd
 from forwardcheck.arrays import Floats
 from forwardcheck.expectations.history import History
 from forwardcheck.expectations.traded import MONTH
+from forwardcheck.labels.next_day_state import MAD_TO_DEVIATION
 from forwardcheck.market.panel import YEAR
-
-MAD_TO_DEVIATION = 1.4826
 
 
 def benchmark_evidence(

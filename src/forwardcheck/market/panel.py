@@ -100,6 +100,11 @@ class Grid:
         return values
 
 
+def spells_on(membership: pd.DataFrame, day: pd.Timestamp | pd.Series) -> pd.DataFrame:
+    """The rows that hold on `day`, which may differ by row. An empty start or end sets no bound."""
+    return membership[~(membership["start"] > day) & ~(membership["end"] <= day)]
+
+
 def membership_mask(membership: pd.DataFrame, days: pd.DatetimeIndex, tickers: pd.Index) -> pd.DataFrame:
     mask = np.zeros((len(days), len(tickers)), bool, order="F")
     first = days.searchsorted(membership["start"].fillna(days[0]))

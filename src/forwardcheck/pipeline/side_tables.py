@@ -6,6 +6,7 @@ import pandas as pd
 
 from forwardcheck.errors import InputError, SourceError
 from forwardcheck.market.market import Market
+from forwardcheck.market.panel import spells_on
 from forwardcheck.market.settlements import read_settlements
 from forwardcheck.market.sources.base import Listing, Source
 from forwardcheck.market.sources.folder import PartlyListed
@@ -98,7 +99,7 @@ class SideTables:
 
 def _tickers_on(table: pd.DataFrame, day: pd.Timestamp) -> set[str]:
     if "start" in table:
-        table = table[~(table["start"] > day) & ~(table["end"] <= day)]
+        table = spells_on(table, day)
     return set(table["ticker"].unique())
 
 

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from forwardcheck.market.findings import RECENT
+from forwardcheck.market.panel import spells_on
 from forwardcheck.record.entries import Issued
 from forwardcheck.record.markets import side_table
 from forwardcheck.specs.schema import Spec
@@ -33,7 +34,5 @@ def expected_names(ledger: Ledger, spec: Spec, forecaster: str, days: pd.Datetim
     )
     if not spec.universe.tickers and (membership := side_table(ledger, "membership")) is not None:
         spells = ahead.merge(membership)
-        ahead = spells.loc[
-            ~(spells["start"] > spells["date"]) & ~(spells["end"] <= spells["date"]), ["date", "ticker"]
-        ]
+        ahead = spells_on(spells, spells["date"])[["date", "ticker"]]
     return pd.concat([rows[rows["date"].isin(days)], ahead]).drop_duplicates(ignore_index=True)
